@@ -10,7 +10,9 @@ import numpy as np
 
 from dxreview.methods.writing import Captions, Subject, Tools, Writer
 from dxreview.metrics.words import occurrences
-from dxreview.models.captioning import BATCH, load_captioner, sample_captions
+from dxreview.models.captioning import BATCH, fits, load_captioner, sample_captions
+from dxreview.models.memory import in_batches_that_fit
+from dxreview.pictures import Picture
 
 SAMPLES = 8
 KEPT = 4  # by the scorer, since an unusual caption is often just a wrong one
@@ -23,18 +25,15 @@ def load(tools: Tools) -> Writer:
         tools.profile.model_copy(update={"decoding": decoding}), tools.model, tools.cache
     )
 
-    def write(subjects: Sequence[Subject]) -> Iterator[Captions]:
-        for start in range(0, len(subjects), BATCH):
-            pictures = [subject.picture for subject in subjects[start : start + BATCH]]
-            for picture, (usual, *samples) in zip(
-                pictures, sample_captions(captioner, pictures), strict=True
-            ):
-                yield Captions(fullest(usual, samples, tools.scorer.cosines([picture] * SAMPLES, samples)))
+    def write(pictures: Sequence[Picture]) -> Iterator[Captions]:
+        written = sample_captions(captioner, pictures)
+        usual, samples = [texts[0] for texts in written], [texts[1:] for texts in written]
+        return map(Captions, map(fullest, usual, samples, fits(tools.scorer, pictures, samples), strict=True))
 
-    return write
+    return lambda subjects: in_batches_that_fit(write, [subject.picture for subject in subjects], BATCH)
 
 
-def fullest(usual: str, samples: Sequence[str], fits: Sequence[float]) -> str:
+def fullest(usual: str, samples: Sequence[str], cosines: Sequence[float]) -> str:
     """Of the samples that fit the image best, the one with the most words that `usual` lacks."""
-    likely = [samples[place] for place in np.argsort(-np.array(fits), kind="stable")[:KEPT]]
+    likely = [samples[place] for place in np.argsort(-np.array(cosines), kind="stable")[:KEPT]]
     return max(likely, key=lambda text: len(occurrences(text) - occurrences(usual)))

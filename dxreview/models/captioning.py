@@ -70,13 +70,18 @@ def sample_captions(captioner: Captioner, pictures: Sequence[Picture]) -> list[l
 
 
 def rerank(scorer: ImageTextScorer, pictures: Sequence[Picture], candidates: list[list[str]]) -> list[str]:
+    best = fits(scorer, pictures, candidates).argmax(1)
+    return [texts[place] for texts, place in zip(candidates, best, strict=True)]
+
+
+def fits(scorer: ImageTextScorer, pictures: Sequence[Picture], candidates: list[list[str]]) -> np.ndarray:
+    """The cosine of each picture with each of its candidates, [pictures, candidates]."""
     count = len(candidates[0])
     cosines = scorer.cosines(
         [picture for picture in pictures for _ in range(count)],
         [text for texts in candidates for text in texts],
     )
-    best = np.reshape(cosines, (-1, count)).argmax(1)
-    return [texts[place] for texts, place in zip(candidates, best, strict=True)]
+    return np.reshape(cosines, (-1, count))
 
 
 def _sampling(captioner: Captioner, pictures: Sequence[Picture]) -> Sampling:
