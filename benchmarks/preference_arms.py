@@ -28,7 +28,7 @@ from training import mixer
 from training.job import Job
 
 ANSWERS = 300
-ANSWERED_ARMS = ("learned", "shuffled", "opposite", "unreferenced")
+ANSWERED_ARMS = ("learned", "greedy", "shuffled", "opposite", "unreferenced")
 ARMS = ("control", "oracle", *ANSWERED_ARMS, "thesis")
 
 
@@ -72,7 +72,7 @@ class Trainer:
                 workspace,
                 "mixer",
                 start_from=self.start_from,
-                options=self.options,
+                options=self._options(name),
                 reward="learned" if answered else "thesis" if name == "thesis" else "clinical",
                 simulated=answered,
             )
@@ -84,6 +84,13 @@ class Trainer:
                 summary=summary,
                 report=report_of_run(run),
             )
+
+    def _options(self, arm: str) -> dict[str, Any]:
+        if arm != "greedy":
+            return self.options
+        # The greedy caption takes one sample's place, so that as many are decoded and rewarded.
+        samples = self.options.get("samples", inventory_of(self.source).profile.training.mixer.samples)
+        return self.options | {"baseline": "greedy", "samples": samples - 1}
 
     def _oracle(self) -> mixer.Rewards:
         seen = seen_in(self.source, "train", "validation")

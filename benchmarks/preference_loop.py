@@ -1,9 +1,10 @@
 """Whether simulated raters' answers make the model better by their hidden taste, on images nobody rated.
 
-python benchmarks/preference_loop.py [--json] [--workspace PREPARED] [--keep FOLDER]
+python benchmarks/preference_loop.py [--json] [--data FOLDER | --workspace PREPARED] [--keep FOLDER]
 
 Every arm is a Mixer run from the same model, with the profile's settings. `control` has no answers, so its
-reward is `clinical`; `oracle` is rewarded by the hidden taste itself. The last line is the mean over seeds.
+reward is `clinical`; `oracle` is rewarded by the hidden taste itself; `greedy` is `learned` with the thesis's
+baseline. The last line is the mean over seeds.
 """
 
 import json
@@ -29,7 +30,7 @@ from dxreview.simulation.tastes import HiddenTaste, side_is_right
 from dxreview.statistics.estimates import Estimate, mean
 from dxreview.workspace import Workspace
 
-HEADLINE = ("control", "learned", "oracle")  # run with every seed; the other arms, with the first
+HEADLINE = ("control", "learned", "oracle", "greedy")  # run with every seed; the other arms, with the first
 
 
 def measures(captions: list[str], seen: list[Seen], taste: HiddenTaste) -> dict[str, np.ndarray]:
@@ -92,6 +93,8 @@ def described(result: Result, measured: dict[str, np.ndarray]) -> dict[str, obje
         "distinct": round(distinct_share(result.captions), 3),
         "cpu_seconds": round(result.cpu_seconds),
     }
+    if rewards := result.summary.get("validation"):
+        figures["validation_reward"] = round(rewards["validation_reward"], 3)
     if report := result.report:
         figures |= {
             "answers": report.answers,
@@ -107,8 +110,9 @@ def described(result: Result, measured: dict[str, np.ndarray]) -> dict[str, obje
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})
+@click.option("--data", type=click.Path(exists=True, path_type=Path), help="Default: synthetic studies.")
 @click.option(
-    "--workspace", "root", type=click.Path(exists=True, path_type=Path), help="Default: synthetic studies."
+    "--workspace", "root", type=click.Path(exists=True, path_type=Path), help="One that is trained already."
 )
 @click.option(
     "--keep", type=click.Path(path_type=Path), help="Keep finished arms here, and reuse those it has."
@@ -122,7 +126,7 @@ def described(result: Result, measured: dict[str, np.ndarray]) -> dict[str, obje
 @click.option("--options", default="{}", help="JSON laid over the profile's [training.mixer].")
 @click.option("--pool", type=click.Choice(["test", "validation"]), default="test", help="Tune on validation.")
 @json_option
-def main(root, keep, start_from, seeds, arms, phrase, options, pool, as_json) -> None:
+def main(data, root, keep, start_from, seeds, arms, phrase, options, pool, as_json) -> None:
     def say(line: dict[str, object]) -> None:
         click.echo(
             json.dumps(line) if as_json else "  ".join(f"{name}={value}" for name, value in line.items())
@@ -131,7 +135,7 @@ def main(root, keep, start_from, seeds, arms, phrase, options, pool, as_json) ->
     with tempfile.TemporaryDirectory() as scratch:
         folder = keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
-        workspace = Workspace.existing(root) if root else prepared(folder)
+        workspace = Workspace.existing(root) if root else prepared(folder, data)
         taste, seen = HiddenTaste(habit_for(workspace, phrase)), seen_in(workspace, pool)
         setting = workspace.keyed_hash(repr((start_from, taste, options, pool)))[:8]
         measured: dict[str, list[dict]] = {}
@@ -163,6 +167,8 @@ def main(root, keep, start_from, seeds, arms, phrase, options, pool, as_json) ->
         last |= {"oracle_win_rate": oracle["win_rate"], "oracle_gain": oracle["gain"]}
         if "gain" in last and oracle["gain"] > 0:
             last["share_of_oracle_gain"] = round(last["gain"] / oracle["gain"], 3)
+    if {"learned", "greedy"} <= measured.keys():
+        last["learned_against_greedy"] = compared(measured["learned"], measured["greedy"], seen)
     say(last)
 
 

@@ -1,4 +1,4 @@
-"""What the preference benchmarks start from: synthetic studies, a scorer, `sft`, and captions to rate."""
+"""What the preference benchmarks start from: a dataset, a scorer, `sft`, and captions to rate."""
 
 import sys
 from contextlib import redirect_stdout
@@ -20,10 +20,10 @@ from training.__main__ import train
 STUDIES = 1_800
 
 
-def prepared(folder: Path) -> Workspace:
-    """Makes only what `folder` lacks."""
-    root, studies = folder / "workspace", folder / "studies"
-    if not (studies / "captions.csv").exists():
+def prepared(folder: Path, data: Path | None = None) -> Workspace:
+    """From `data`, or from synthetic studies. Makes only what `folder` lacks."""
+    root, studies = folder / "workspace", data or folder / "studies"
+    if data is None and not (studies / "captions.csv").exists():
         write_demo(studies, STUDIES)
     if not (root / "runs").exists():
         with redirect_stdout(sys.stderr):
