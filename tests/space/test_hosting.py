@@ -24,7 +24,7 @@ def hosted(tmp_path, monkeypatch):
 
 def test_the_repository_says_how_to_run_it_as_a_space():
     card = RepoCard.load(ASSETS.parent / "README.md").data
-    assert (card["sdk"], card["app_file"], card["python_version"]) == ("gradio", "app.py", "3.14")
+    assert (card["sdk"], card["app_file"], card["python_version"]) == ("gradio", "app.py", "3.15")
     assert card["sdk_version"].split(".")[:2] == version("gradio").split(".")[:2]
 
 
