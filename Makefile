@@ -6,9 +6,11 @@ INSTALLED := .venv/.installed
 
 install: $(INSTALLED)
 
-$(INSTALLED): pyproject.toml requirements.txt
+.venv/pyvenv.cfg: .python-version
 	@command -v $(PYTHON) >/dev/null || { echo "$(PYTHON) was not found. Install it, or name it: make PYTHON=path"; exit 1; }
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv --clear .venv
+
+$(INSTALLED): .venv/pyvenv.cfg pyproject.toml requirements.txt
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@
 

@@ -63,13 +63,18 @@ def test_every_file_that_pydicom_ships_opens_or_is_refused_with_its_cause():
         assert (sign * np.diff(rising) >= 0).all(), path
 
 
-@pytest.mark.parametrize("syntax", [uid.RLELossless, uid.JPEGLSLossless, uid.JPEG2000Lossless])
+@pytest.mark.parametrize("syntax", [uid.RLELossless, uid.JPEG2000Lossless])
 def test_lossless_compression_gives_the_same_case(file, syntax):
     frames = np.stack([marked(np.uint16, 100, 3000 + n, (48, 64)) for n in range(3)])
     plain = scan_in(write(file, frames))
     dataset = dataset_of(frames)
     dataset.compress(syntax)
     assert scan_in(save(dataset, file)).content_hash == plain.content_hash
+
+
+def test_lossless_jpeg_ls_gives_the_same_pixels():
+    plain, packed = (SHIPPED / f"test_files/MR_small{ending}.dcm" for ending in ("", "_jpeg_ls_lossless"))
+    assert scan_in(packed).content_hash == scan_in(plain).content_hash
 
 
 def test_baseline_jpeg_is_decoded(file):
