@@ -24,6 +24,7 @@ from sqlalchemy import (
 )
 
 from db.schema import metadata
+lazy from db.migrations import every_table
 
 POOLS = ("train", "validation", "feedback", "test")
 # In place of a pool, so that no query by pool can return a case whose pixels may show a name.
@@ -171,8 +172,6 @@ def rewrite(connection: Connection, rows: Sequence[Mapping[str, Any]]) -> None:
 
 def delete(connection: Connection, case_ids: Sequence[int]) -> None:
     """With every row that refers to them, in whichever table."""
-    from db.migrations import every_table
-
     keys = [key for table in every_table().tables.values() for key in table.foreign_keys]
 
     def delete_from(table: Table, doomed: ColumnElement[bool]) -> None:

@@ -12,6 +12,8 @@ from typing import Any, ClassVar
 from sqlalchemy import URL, Connection, create_engine, event
 from sqlalchemy.engine import ExceptionContext
 
+lazy from db.migrations import upgrade
+
 # The newest migration. SQLite's header holds it too, so opening a current database needs no Alembic.
 FORMAT = 1
 BUSY_TIMEOUT_SECONDS = 30
@@ -97,8 +99,6 @@ class Database:
             raise OSError(errno.EIO, "The database is damaged. Use `dxreview restore`", str(self._path))
 
     def _migrate(self) -> None:
-        from db.migrations import upgrade
-
         with self._engine.begin() as connection:
             # A table is altered by copying it, and other tables refer to the one that is dropped.
             connection.exec_driver_sql("PRAGMA foreign_keys = OFF")

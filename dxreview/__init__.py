@@ -1,10 +1,8 @@
 """Radiologists compare model-written captions, and their preferences train the next model."""
 
 import os
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from dxreview.flags import check
+lazy from dxreview.flags import check
 
 __all__ = ["check"]
 
@@ -13,12 +11,3 @@ __all__ = ["check"]
 for _name in ("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"):
     if os.environ.get(_name, "").isdecimal():
         os.environ[_name] = str(min(int(os.environ[_name]), 86_400))
-
-
-def __getattr__(name: str) -> object:
-    # Every command and trainer imports this package, and most of them have no use for the flags.
-    if name == "check":
-        from dxreview.flags import check
-
-        return check
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

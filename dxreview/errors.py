@@ -3,10 +3,9 @@
 import errno
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
-if TYPE_CHECKING:
-    from pydantic import ValidationError
+lazy from pydantic import ValidationError
 
 
 class InputError(Exception):

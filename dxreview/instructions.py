@@ -17,6 +17,9 @@ from dxreview.metrics.words import distinct_share, rouge1_and_gain
 from dxreview.profiles import INSTRUCTIONS
 from dxreview.sections import Section
 from dxreview.workspace import Workspace
+lazy from dxreview.models.captioner import Captioner, CaptionerCard
+lazy from dxreview.models.captioning import write_captions
+lazy from dxreview.models.saving import read_card
 
 
 class Outcome(BaseModel):
@@ -60,10 +63,6 @@ def compare_instructions(
         )
     if not all(instruction.strip() for instruction in instructions):
         raise InputError("An instruction is blank. To give the model none, name the preset `none`.")
-
-    from dxreview.models.captioner import Captioner, CaptionerCard
-    from dxreview.models.captioning import write_captions
-    from dxreview.models.saving import read_card
 
     folder = workspace.run_folder(model.id).model if model else None
     cases = random.Random(workspace.settings.seed).sample(cases, min(limit, len(cases)))

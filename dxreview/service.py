@@ -22,6 +22,7 @@ from dxreview.space.hosting import space_id
 from dxreview.space.starting import admit_owner
 from dxreview.versions.trials import close_decided_trials
 from dxreview.workspace import SCRATCH, Workspace
+lazy from dxreview.web.server import launch
 
 log = logging.getLogger(__name__)
 
@@ -46,8 +47,6 @@ def run_service(
     workspace: Workspace, host: str, port: int | None, everything: bool, url: str | None = None
 ) -> None:
     """`url` is where people reach the server, if that is through a proxy."""
-    from dxreview.web.server import launch
-
     supervisor, terminal = Supervisor(workspace, everything), Terminal(workspace)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     audit.actor.set("server")

@@ -9,6 +9,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+lazy from openpyxl import load_workbook
+lazy from openpyxl.utils.escape import unescape
+
 from dxreview.errors import InputError
 
 MAX_TABLE_BYTES = 1024**3
@@ -171,9 +174,6 @@ def _workbook_rows(path: Path, columns: Sequence[str], optional: Sequence[str]) 
 
 
 def _sheets(path: Path) -> dict[str, list[list[str]]]:
-    from openpyxl import load_workbook
-    from openpyxl.utils.escape import unescape
-
     try:
         with path.open("rb") as file:
             _check_size(path, sum(member.file_size for member in zipfile.ZipFile(file).infolist()))

@@ -8,14 +8,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+lazy import torch
+
 from dxreview.errors import InputError
 from dxreview.runs import RunFolder
+lazy from training.sharing import processes
 
 
 def local_gpus() -> int:
     """How many processes this one should start, or fewer than two if it should train by itself."""
-    import torch
-
     launched = "LOCAL_RANK" in os.environ or "ACCELERATE_MIXED_PRECISION" in os.environ
     return 0 if launched or not torch.distributed.is_nccl_available() else torch.cuda.device_count()
 
@@ -52,8 +53,6 @@ class _Member(RunFolder):
             super().report(stage, done, total, **values)
 
     def execute(self, job: Callable[[RunFolder], dict[str, Any]]) -> int:
-        from training.sharing import processes
-
         def together(run: RunFolder) -> dict[str, Any]:
             self.forget_outcome()
             processes().wait_for_everyone()

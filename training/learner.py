@@ -3,7 +3,6 @@
 import ctypes
 import platform
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor, nn
@@ -11,9 +10,7 @@ from torch import Tensor, nn
 from dxreview.models.hardware import best_device
 from dxreview.profiles import Training
 from training.sharing import average_gradients
-
-if TYPE_CHECKING:
-    from training.loop import Objective
+lazy from training.loop import Objective
 
 MAX_GRADIENT_NORM = 1.0
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h

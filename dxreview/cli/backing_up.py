@@ -5,6 +5,11 @@ from pathlib import Path
 import click
 
 from dxreview.cli.options import existing_file, output_file, workspace_option
+lazy from dxreview import backups
+lazy from dxreview.backups import backup_chunks, backup_name
+lazy from dxreview.errors import InputError
+lazy from dxreview.files import replacing
+lazy from dxreview.workspace import Workspace
 
 
 @click.command()
@@ -12,11 +17,6 @@ from dxreview.cli.options import existing_file, output_file, workspace_option
 @workspace_option
 def backup(output: Path | None, root: Path) -> None:
     """Save the workspace as one zip file. The server can keep running."""
-    from dxreview.backups import backup_chunks, backup_name
-    from dxreview.errors import InputError
-    from dxreview.files import replacing
-    from dxreview.workspace import Workspace
-
     workspace = Workspace.existing(root)
     output = output or Path(backup_name())
     if output.resolve().is_relative_to(workspace.root):
@@ -35,7 +35,5 @@ def backup(output: Path | None, root: Path) -> None:
 @workspace_option
 def restore(file: Path, root: Path) -> None:
     """Make a new workspace from a backup. Everyone signs in again."""
-    from dxreview import backups
-
     backups.restore(file, root)
     click.echo(f"Restored to {root}.")

@@ -6,6 +6,9 @@ from pathlib import Path
 import click
 
 from dxreview.cli.options import existing_path, ids_option, output_file, workspace_option
+lazy from dxreview.captioning import caption_files
+lazy from dxreview.submissions import save_captions
+lazy from dxreview.workspace import Workspace
 
 
 @click.command()
@@ -18,10 +21,6 @@ from dxreview.cli.options import existing_path, ids_option, output_file, workspa
 @workspace_option
 def caption(path: Path, output: Path, method: str | None, ids: Path | None, root: Path) -> None:
     """Caption an image, or every image in a folder or zip, without importing it."""
-    from dxreview.captioning import caption_files
-    from dxreview.submissions import save_captions
-    from dxreview.workspace import Workspace
-
     note = partial(click.echo, err=True)
     captions = caption_files(Workspace.existing(root), path, method, ids, note)
     save_captions(output, captions)

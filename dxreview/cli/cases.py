@@ -1,12 +1,20 @@
 """`dxreview case`."""
 
+import csv
 import sys
 from pathlib import Path
 
 import click
+lazy from pydantic import ValidationError
 
 from dxreview.cli.options import workspace_option
 from dxreview.errors import InputError
+lazy from db import cases
+lazy from dxreview.datasets.holding import clear_cases, mask_cases
+lazy from dxreview.deletion import delete_cases
+lazy from dxreview.imaging.masking import Region
+lazy from dxreview.jobs.supervisor import Supervisor
+lazy from dxreview.workspace import Workspace
 
 numbers_argument = click.argument("numbers", nargs=-1, type=click.IntRange(1, 2**62))
 all_option = click.option("--all", "every", is_flag=True, help="Every held case.")
@@ -22,11 +30,6 @@ def case() -> None:
 @workspace_option
 def list_cases(held: bool, root: Path) -> None:
     """Write each case's number, pool and source file, as tab-separated text."""
-    import csv
-
-    from db import cases
-    from dxreview.workspace import Workspace
-
     with Workspace.existing(root).db.read() as connection:
         found = cases.in_pool(connection, cases.HELD, *(() if held else cases.POOLS))
     rows = csv.writer(sys.stdout, delimiter="\t", lineterminator="\n")
@@ -40,9 +43,6 @@ def list_cases(held: bool, root: Path) -> None:
 @workspace_option
 def clear(numbers: tuple[int, ...], every: bool, root: Path) -> None:
     """Let held cases into their pools, having seen that they show no name."""
-    from dxreview.datasets.holding import clear_cases
-    from dxreview.workspace import Workspace
-
     click.echo(clear_cases(Workspace.existing(root), _chosen(root, numbers, every)))
 
 
@@ -62,12 +62,6 @@ def clear(numbers: tuple[int, ...], every: bool, root: Path) -> None:
 @workspace_option
 def mask(numbers: tuple[int, ...], every: bool, regions: tuple[tuple[float, ...], ...], root: Path) -> None:
     """Blank regions in every frame of held cases, and let them into their pools."""
-    from pydantic import ValidationError
-
-    from dxreview.datasets.holding import mask_cases
-    from dxreview.imaging.masking import Region
-    from dxreview.workspace import Workspace
-
     try:
         areas = [Region(**dict(zip(Region.model_fields, region, strict=True))) for region in regions]
     except ValidationError as error:
@@ -81,17 +75,10 @@ def mask(numbers: tuple[int, ...], every: bool, regions: tuple[tuple[float, ...]
 @workspace_option
 def delete(numbers: tuple[int, ...], root: Path) -> None:
     """Delete cases from everywhere in the workspace, and say what is out of reach."""
-    from dxreview.deletion import delete_cases
-    from dxreview.jobs.supervisor import Supervisor
-    from dxreview.workspace import Workspace
-
     click.echo(delete_cases(Supervisor(Workspace.existing(root), everything=False), numbers))
 
 
 def _chosen(root: Path, numbers: tuple[int, ...], every: bool) -> list[int]:
-    from db import cases
-    from dxreview.workspace import Workspace
-
     if bool(numbers) == every:
         raise InputError("Give either the cases' numbers or --all. `dxreview case list --held` shows them.")
     with Workspace.existing(root).db.read() as connection:

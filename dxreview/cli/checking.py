@@ -3,15 +3,16 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from dxreview.cli.options import existing_file, json_option, profile_option
-
-if TYPE_CHECKING:
-    from dxreview.flags import Lexicon, Report
-    from dxreview.tables import Row
+lazy from dxreview import flags
+lazy from dxreview.flags import Flag, Lexicon, Report
+lazy from dxreview.metrics.pairs import Pair
+lazy from dxreview.metrics.standalone import shortfalls
+lazy from dxreview.profiles import load_profile
+lazy from dxreview.tables import Row, read_table
 
 
 @click.command()
@@ -27,9 +28,6 @@ def check(pairs: Path, as_json: bool, additions: Path | None, models: bool, prof
 
     PAIRS is a table with the columns ID, Reference and Candidate. A blank reference means there is none.
     """
-    from dxreview import flags
-    from dxreview.tables import read_table
-
     if profile and not models:
         raise click.UsageError("--profile chooses the models that --models runs. Give both or neither.")
     lexicon = flags.load_lexicon(additions)
@@ -47,11 +45,6 @@ def check(pairs: Path, as_json: bool, additions: Path | None, models: bool, prof
 def _with_model_flags(
     rows: list[Row], reports: list[Report], profile: str | None, lexicon: Lexicon
 ) -> list[Report]:
-    from dxreview.flags import Flag
-    from dxreview.metrics.pairs import Pair
-    from dxreview.metrics.standalone import shortfalls
-    from dxreview.profiles import load_profile
-
     pairs = [Pair(row["Candidate"], row["Reference"].strip() or None) for row in rows]
     assessments = shortfalls(load_profile(profile or "compact").metrics, pairs, lexicon)
     merged = []

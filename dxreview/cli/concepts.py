@@ -7,6 +7,9 @@ import click
 
 from dxreview.cli.options import existing_path, ids_option, output_file, workspace_option
 from dxreview.concepts.ways import WAYS
+lazy from dxreview.concepts.predicting import concepts_of_files
+lazy from dxreview.submissions import save_concepts
+lazy from dxreview.workspace import Workspace
 
 
 @click.command()
@@ -19,10 +22,6 @@ from dxreview.concepts.ways import WAYS
 @workspace_option
 def concepts(path: Path, output: Path, method: str | None, ids: Path | None, root: Path) -> None:
     """Find the concepts of an image, or of every image in a folder or zip, without importing it."""
-    from dxreview.concepts.predicting import concepts_of_files
-    from dxreview.submissions import save_concepts
-    from dxreview.workspace import Workspace
-
     note = partial(click.echo, err=True)
     found = concepts_of_files(Workspace.existing(root), path, method, ids, note)
     save_concepts(output, found, note)

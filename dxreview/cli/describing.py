@@ -5,6 +5,9 @@ from pathlib import Path
 import click
 
 from dxreview.cli.options import json_option, workspace_option
+lazy from dxreview.datasets import description, overview
+lazy from dxreview.sections import Section, as_text
+lazy from dxreview.workspace import Workspace
 
 BARS, BAR_WIDTH, WORDS = 10, 40, 20
 
@@ -14,16 +17,10 @@ BARS, BAR_WIDTH, WORDS = 10, 40, 20
 @workspace_option
 def describe(as_json: bool, root: Path) -> None:
     """Describe the imported captions and concepts: lengths, frequent phrases and counts."""
-    from dxreview.datasets import description
-    from dxreview.workspace import Workspace
-
     found = description.describe(Workspace.existing(root))
     if as_json:
         click.echo(found.model_dump_json())
         return
-
-    from dxreview.datasets import overview
-    from dxreview.sections import Section, as_text
 
     sections = [overview.captions_section(found)]
     if found.length:

@@ -6,6 +6,9 @@ from pathlib import Path
 import click
 
 from dxreview.cli.options import json_option, profile_option, workspace_option
+lazy from dxreview.doctor.examining import device_name, examine, free_bytes
+lazy from dxreview.profiles import load_profile
+lazy from dxreview.workspace import DATABASE, Workspace
 
 
 @click.command()
@@ -17,13 +20,8 @@ def doctor(profile: str | None, root: Path, as_json: bool) -> None:
 
     Models that fit are downloaded. Needs no workspace, and changes none.
     """
-    from dxreview.profiles import load_profile
-    from dxreview.workspace import DATABASE, Workspace
-
     in_use = Workspace(root).settings.profile if not profile and (root / DATABASE).exists() else "compact"
     chosen = load_profile(profile or in_use)
-
-    from dxreview.doctor.examining import device_name, examine, free_bytes
 
     device, free = device_name(), free_bytes() / 1e9
     click.echo(f"The profile {profile or in_use} on {device}, with {free:.1f} GB free:", err=as_json)

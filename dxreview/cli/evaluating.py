@@ -4,17 +4,19 @@ import json
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from dxreview.cli.options import existing_file, json_option, output_file, profile_option, workspace_option
 from dxreview.errors import InputError
-
-if TYPE_CHECKING:
-    from dxreview.metrics.evaluation import Scored
-    from dxreview.metrics.suite import MetricSuite
-    from dxreview.runs import RunFolder
+lazy from dxreview.metrics import summary
+lazy from dxreview.metrics.evaluation import CaptionTask, References, Scored, score_concepts
+lazy from dxreview.metrics.submissions import find_pictures, holds_concepts
+lazy from dxreview.metrics.suite import MetricSuite
+lazy from dxreview.models.scorer import load_scorer
+lazy from dxreview.profiles import Profile, load_profile
+lazy from dxreview.runs import RunFolder
+lazy from dxreview.tables import write_spreadsheet
 
 CAPTION_METRICS = ("similarity", "bertscore", "rouge1", "bleurt", "umls_f1", "alignscore")
 CONCEPT_METRICS = ("concept_f1", "concept_f1_secondary")
@@ -93,10 +95,6 @@ def evaluate(
 
     It needs no workspace; one is read only for its trained image-text scorer, with --images.
     """
-    from dxreview.metrics import summary
-    from dxreview.metrics.evaluation import CaptionTask, References, score_concepts
-    from dxreview.metrics.submissions import find_pictures, holds_concepts
-
     files = [file, compare] if compare else [file]
     inputs = [*files, references, manual_concepts, *scores.values(), *compare_scores.values()]
     if output and output.exists() and any(path and output.samefile(path) for path in inputs):
@@ -146,14 +144,9 @@ def evaluate(
 
 
 def _suite(name: str | None, root: Path, references: Sequence[str], with_scorer: bool) -> MetricSuite:
-    from dxreview.metrics.suite import MetricSuite
-    from dxreview.profiles import Profile, load_profile
-
     profile, scorer = load_profile(name or "compact"), None
     if with_scorer:
         run = None if profile.scorer_is_pretrained else _trained_scorer(root)
-        from dxreview.models.scorer import load_scorer
-
         if run:
             scorer = load_scorer(Profile.model_validate(run.spec().profile), run.model, None)
         else:
@@ -163,8 +156,6 @@ def _suite(name: str | None, root: Path, references: Sequence[str], with_scorer:
 
 def _trained_scorer(root: Path) -> RunFolder:
     """The newest finished scorer run, found without opening or creating the workspace's database."""
-    from dxreview.runs import RunFolder
-
     numbered = [spec.parent for spec in root.glob("runs/*/run.json") if spec.parent.name.isdecimal()]
     for run in map(RunFolder, sorted(numbered, key=lambda folder: -int(folder.name))):
         if (outcome := run.outcome()) and not outcome.error and run.spec().kind == "scorer":
@@ -177,7 +168,5 @@ def _trained_scorer(root: Path) -> RunFolder:
 
 
 def _write_rows(path: Path, ids: Sequence[str], scored: Scored) -> None:
-    from dxreview.tables import write_spreadsheet
-
     columns = (["" if math.isnan(v) else v for v in c.values.tolist()] for c in scored.columns.values())
     write_spreadsheet(path, ["ID", *scored.columns], zip(ids, *columns, strict=True))

@@ -10,6 +10,9 @@ import click
 from dxreview.cli.options import output_file, workspace_option
 from dxreview.errors import InputError
 from dxreview.review.export_formats import FORMATS
+lazy from dxreview.review.export import write_export
+lazy from dxreview.review.studies import read_studies, study_named
+lazy from dxreview.workspace import DATABASE, Workspace
 
 SUFFIXES = {suffix: name for name, (_, suffix) in FORMATS.items()}
 
@@ -26,10 +29,6 @@ SUFFIXES = {suffix: name for name, (_, suffix) in FORMATS.items()}
 @workspace_option
 def export(output: Path | None, file_format: str | None, study: str | None, root: Path) -> None:
     """Write the raters' answers, with method names and under pseudonyms."""
-    from dxreview.review.export import write_export
-    from dxreview.review.studies import read_studies, study_named
-    from dxreview.workspace import DATABASE, Workspace
-
     file_format = file_format or (SUFFIXES.get(output.suffix.lower()) if output else "csv")
     if file_format is None:
         raise InputError(

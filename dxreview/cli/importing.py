@@ -2,15 +2,22 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
+lazy from tqdm import tqdm
 
 from dxreview.cli.options import existing_file, json_option, workspace_option
 from dxreview.errors import InputError
-
-if TYPE_CHECKING:
-    from dxreview.examples import Pool
+lazy from dxreview.datasets.hub import dataset_named, read_hub_dataset
+lazy from dxreview.datasets.intake import take_in
+lazy from dxreview.datasets.manifest import patient_key, pseudonyms
+lazy from dxreview.datasets.predictions import method_name, read_predictions, store_predictions
+lazy from dxreview.datasets.reading import read_dataset
+lazy from dxreview.datasets.traces import adding_images
+lazy from dxreview.examples import Pool
+lazy from dxreview.imaging.store import ImageStore
+lazy from dxreview.jobs.plan import needs
+lazy from dxreview.workspace import Workspace
 
 
 @click.command("import")
@@ -40,17 +47,6 @@ def import_dataset(
     or a dataset on the Hugging Face Hub, such as eltorio/ROCOv2-radiology.
     Importing twice adds nothing.
     """
-    from tqdm import tqdm
-
-    from dxreview.datasets.hub import dataset_named, read_hub_dataset
-    from dxreview.datasets.intake import take_in
-    from dxreview.datasets.manifest import patient_key, pseudonyms
-    from dxreview.datasets.reading import read_dataset
-    from dxreview.datasets.traces import adding_images
-    from dxreview.imaging.store import ImageStore
-    from dxreview.jobs.plan import needs
-    from dxreview.workspace import Workspace
-
     local = Path(path).exists()
     on_hub = None if local else dataset_named(path)
     if not (path and (local or on_hub)):
@@ -99,9 +95,6 @@ def import_captions(file: Path, method: str, as_json: bool, root: Path) -> None:
 
     FILE is an ID,Caption table for images that were imported before.
     """
-    from dxreview.datasets.predictions import method_name, read_predictions, store_predictions
-    from dxreview.workspace import Workspace
-
     workspace, name, table = Workspace.existing(root), method_name(method), read_predictions(file)
     with workspace.db.write() as connection:
         report = store_predictions(connection, table, name)

@@ -5,6 +5,9 @@ from pathlib import Path
 import click
 
 from dxreview.cli.options import json_option, workspace_option
+lazy from dxreview.instructions import as_section, compare_instructions
+lazy from dxreview.sections import as_text
+lazy from dxreview.workspace import Workspace
 
 
 @click.command()
@@ -24,10 +27,6 @@ def instructions(
 
     The default is the thesis's three: none, plain and expert.
     """
-    from dxreview.instructions import as_section, compare_instructions
-    from dxreview.sections import as_text
-    from dxreview.workspace import Workspace
-
     comparison = compare_instructions(
         Workspace.existing(root), method, choices or ("none", "plain", "expert"), images
     )

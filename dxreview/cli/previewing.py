@@ -7,6 +7,7 @@ import click
 from dxreview.cli.options import existing_file, output_file
 from dxreview.errors import InputError
 from dxreview.files import replacing
+lazy from dxreview.imaging.sources import file_picture
 
 
 @click.command()
@@ -17,8 +18,6 @@ def preview(file: Path, output: Path) -> None:
 
     FILE is DICOM, PNG, JPEG or TIFF. Of several frames, the key frame is written. Needs no workspace.
     """
-    from dxreview.imaging.sources import file_picture
-
     if output.exists() and output.samefile(file):
         raise InputError(f"{output}: the preview would replace the image itself; give -o another name")
     view = file_picture(file).load()

@@ -7,6 +7,16 @@ import click
 
 from dxreview.cli.options import json_option, output_file, workspace_option
 from dxreview.errors import InputError
+lazy from dxreview.jobs.feedback import report_on_answers
+lazy from dxreview.results.choosing import studies_with_results
+lazy from dxreview.results.paper_table import export_paper_table
+lazy from dxreview.results.report import study_report
+lazy from dxreview.results.reward_sections import about_reward
+lazy from dxreview.results.study_sections import about_methods, about_raters
+lazy from dxreview.review.studies import study_named
+lazy from dxreview.scoreboard import scoreboard_sections, standings
+lazy from dxreview.sections import as_text
+lazy from dxreview.workspace import Workspace
 
 
 @click.command()
@@ -17,17 +27,6 @@ from dxreview.errors import InputError
 @workspace_option
 def results(name: str | None, include_guests: bool, table: Path | None, as_json: bool, root: Path) -> None:
     """Rank the methods by the raters' answers, and show the learned reward and the automatic scores."""
-    from dxreview.jobs.feedback import report_on_answers
-    from dxreview.results.choosing import studies_with_results
-    from dxreview.results.paper_table import export_paper_table
-    from dxreview.results.report import study_report
-    from dxreview.results.reward_sections import about_reward
-    from dxreview.results.study_sections import about_methods, about_raters
-    from dxreview.review.studies import study_named
-    from dxreview.scoreboard import scoreboard_sections, standings
-    from dxreview.sections import as_text
-    from dxreview.workspace import Workspace
-
     workspace = Workspace.existing(root)
     with workspace.db.read() as connection:
         study = study_named(connection, name) if name else next(iter(studies_with_results(connection)), None)

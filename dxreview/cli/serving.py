@@ -7,6 +7,10 @@ from click.core import ParameterSource
 
 from dxreview.cli.options import existing_path, profile_option, url_option, workspace_option
 from dxreview.space.hosting import space_id
+lazy from dxreview.gpu import suggest_paper
+lazy from dxreview.service import open_for_start, run_service
+lazy from dxreview.space.starting import lay_out_workspace
+lazy from dxreview.workspace import DATABASE, Workspace
 
 DEMO_WORKSPACE = Path("workspace-demo")
 
@@ -41,10 +45,6 @@ def start(
 
     With no PATH and no images in the workspace, it starts the built-in demo.
     """
-    from dxreview.gpu import suggest_paper
-    from dxreview.service import open_for_start, run_service
-    from dxreview.space.starting import lay_out_workspace
-
     if path is None and not empty:
         root = own_or_demo(root)
     if space_id():
@@ -62,16 +62,11 @@ def start(
 @url_option
 def serve(root: Path, host: str, port: int | None, url: str | None) -> None:
     """Serve a workspace, and run only what an admin asks for."""
-    from dxreview.service import run_service
-    from dxreview.workspace import Workspace
-
     run_service(Workspace.existing(root), host, port, everything=False, url=url)
 
 
 def own_or_demo(root: Path) -> Path:
     """The demo is public, so it stays out of the folder that the user's own images would go to."""
-    from dxreview.workspace import DATABASE
-
     return root if _root_was_chosen() or (root / DATABASE).exists() else DEMO_WORKSPACE
 
 

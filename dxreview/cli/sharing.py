@@ -1,15 +1,15 @@
 """`dxreview model import`, `export` and `publish`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from dxreview.cli.options import existing_path, workspace_option
 from dxreview.errors import InputError
-
-if TYPE_CHECKING:
-    from dxreview.workspace import Workspace
+lazy from dxreview.methods import is_trained_name
+lazy from dxreview.sharing import importing
+lazy from dxreview.sharing.exporting import export_model, publish_model
+lazy from dxreview.workspace import Workspace
 
 name_argument = click.argument("name", required=False)
 
@@ -22,8 +22,6 @@ name_argument = click.argument("name", required=False)
 @workspace_option
 def import_model(path: Path, instruction: str | None, root: Path) -> None:
     """Add the model at PATH as a method: a full, LAVIS or LoRA checkpoint, or an exported model."""
-    from dxreview.workspace import Workspace
-
     click.echo(import_with_notes(Workspace.existing(root), path, instruction))
     click.echo("`dxreview serve` or `dxreview start` writes its captions for the raters.", err=True)
 
@@ -36,11 +34,7 @@ def import_model(path: Path, instruction: str | None, root: Path) -> None:
 @workspace_option
 def export(name: str | None, output: Path, root: Path) -> None:
     """Write the model NAME (default: the current one) to a folder, with its card."""
-    from dxreview.workspace import Workspace
-
     workspace = Workspace.existing(root)
-    from dxreview.sharing.exporting import export_model
-
     click.echo(f"Exported {export_model(workspace, name, output.resolve())} to {output}.", err=True)
 
 
@@ -53,18 +47,12 @@ def export(name: str | None, output: Path, root: Path) -> None:
 @workspace_option
 def publish(name: str | None, repository: str, public: bool, root: Path) -> None:
     """Upload the model NAME (default: the current one) to a private repository on the Hugging Face Hub."""
-    from dxreview.workspace import Workspace
-
     workspace = Workspace.existing(root)
-    from dxreview.sharing.exporting import publish_model
-
     click.echo(publish_model(workspace, name, repository, public))
 
 
 def import_with_notes(workspace: Workspace, path: Path, instruction: str | None) -> str:
     """The name that the model has in the workspace."""
-    from dxreview.sharing import importing
-
     run = importing.import_model(workspace, path, instruction)
     click.echo(" ".join([f"{path} is the model {run.name}.", *run.summary["notes"]]), err=True)
     return run.name
@@ -72,8 +60,6 @@ def import_with_notes(workspace: Workspace, path: Path, instruction: str | None)
 
 def model_to_start_from(workspace: Workspace, name_or_path: str, instruction: str | None) -> str:
     """A name in the workspace, which a path is given by importing it. A model's name wins over a file's."""
-    from dxreview.methods import is_trained_name
-
     path = Path(name_or_path).expanduser()
     if is_trained_name(name_or_path) or (path.name == name_or_path and not path.suffix and not path.exists()):
         return name_or_path

@@ -6,6 +6,10 @@ import click
 
 from dxreview.cli.options import workspace_option
 from dxreview.errors import InputError
+lazy from dxreview.jobs.feedback import report_on_answers
+lazy from dxreview.simulation import panel
+lazy from dxreview.simulation.tastes import HiddenTaste
+lazy from dxreview.workspace import Workspace
 
 
 @click.command(context_settings={"show_default": True})
@@ -35,11 +39,6 @@ def simulate(
     root: Path,
 ) -> None:
     """Add answers from simulated raters with a hidden taste. They never count as people's."""
-    from dxreview.jobs.feedback import report_on_answers
-    from dxreview.simulation import panel
-    from dxreview.simulation.tastes import HiddenTaste
-    from dxreview.workspace import Workspace
-
     if careless is not None and careless > raters:
         raise InputError(f"--careless is {careless}, but there are only {raters} raters.")
     workspace = Workspace.existing(root)

@@ -8,6 +8,9 @@ from dxreview.cli.options import workspace_option
 from dxreview.cli.serving import own_or_demo
 from dxreview.cli.training import see_through
 from dxreview.errors import InputError
+lazy from dxreview.service import open_for_start
+lazy from dxreview.space.publishing import publish_space, refuse_unless_public
+lazy from dxreview.space.starting import SECRET
 
 
 @click.command()
@@ -16,10 +19,6 @@ from dxreview.errors import InputError
 @workspace_option
 def space(repository: str, public: bool, root: Path) -> None:
     """Publish a public workspace as a Hugging Face Space. With no workspace, it prepares the demo."""
-    from dxreview.service import open_for_start
-    from dxreview.space.publishing import publish_space, refuse_unless_public
-    from dxreview.space.starting import SECRET
-
     if repository.count("/") != 1:
         raise InputError(f"{repository}: name the Space as OWNER/NAME.")
     workspace = open_for_start(own_or_demo(root), None, None)

@@ -2,7 +2,6 @@
 
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -11,9 +10,14 @@ from dxreview.cli.sharing import model_to_start_from
 from dxreview.concepts.ways import CONCEPT_TRAINERS
 from dxreview.errors import InputError
 from dxreview.methods import CAPTIONERS, TRAINERS
-
-if TYPE_CHECKING:
-    from dxreview.workspace import Workspace
+lazy from dxreview.jobs import carrying, orders
+lazy from dxreview.jobs.inventory import Inventory
+lazy from dxreview.jobs.orders import NOTHING_TO_TRAIN_ON
+lazy from dxreview.jobs.supervisor import TICK_SECONDS, Supervisor
+lazy from dxreview.jobs.terminal import Terminal
+lazy from dxreview.scoreboard import scoreboard_sections, standings
+lazy from dxreview.sections import as_text
+lazy from dxreview.workspace import Workspace
 
 
 @click.command()
@@ -57,9 +61,6 @@ def train(
     profile: str | None,
 ) -> None:
     """Train METHOD, and add its captions to the review queue. `all` trains whatever is missing."""
-    from dxreview.jobs import carrying, orders
-    from dxreview.workspace import Workspace
-
     if method != "mixer" and (reward or include_guests or simulated):
         raise InputError("--reward, --include-guests and --simulated are for `train mixer`.")
     if method == "all" and (start_from or instruction or steps or pack):
@@ -98,20 +99,12 @@ def train(
 @workspace_option
 def collect(path: Path, root: Path) -> None:
     """Take in a run that `train --pack` wrote and another machine has trained."""
-    from dxreview.jobs import carrying
-    from dxreview.workspace import Workspace
-
     workspace = Workspace.existing(root)
     see_through(workspace, carrying.collect(workspace, path))
     _print_scoreboard(workspace)
 
 
 def see_through(workspace: Workspace, ordered: int | None) -> None:
-    from dxreview.jobs.inventory import Inventory
-    from dxreview.jobs.orders import NOTHING_TO_TRAIN_ON
-    from dxreview.jobs.supervisor import TICK_SECONDS, Supervisor
-    from dxreview.jobs.terminal import Terminal
-
     supervisor, terminal = Supervisor(workspace, everything=ordered is None), Terminal(workspace)
     ended = []
     try:
@@ -134,8 +127,5 @@ def see_through(workspace: Workspace, ordered: int | None) -> None:
 
 
 def _print_scoreboard(workspace: Workspace) -> None:
-    from dxreview.scoreboard import scoreboard_sections, standings
-    from dxreview.sections import as_text
-
     if found := standings(workspace):
         click.echo(as_text(scoreboard_sections(found)))

@@ -6,6 +6,8 @@ from typing import Any
 import click
 
 from dxreview.cli.options import url_option, workspace_option
+lazy from dxreview import accounts
+lazy from dxreview.workspace import Workspace
 
 LOCAL_URL = "http://127.0.0.1:7860/"
 
@@ -21,9 +23,6 @@ def user() -> None:
 @workspace_option
 def invite(role: Any, url: str | None, root: Path) -> None:
     """Print a link with which one person can create an account."""
-    from dxreview import accounts
-    from dxreview.workspace import Workspace
-
     click.echo(f"{(url or LOCAL_URL).rstrip('/')}/{accounts.invite(Workspace.existing(root), role)}")
 
 
@@ -33,9 +32,6 @@ def invite(role: Any, url: str | None, root: Path) -> None:
 @workspace_option
 def reset(name: str, url: str | None, root: Path) -> None:
     """Print a link with which NAME can choose a new password."""
-    from dxreview import accounts
-    from dxreview.workspace import Workspace
-
     click.echo(f"{(url or LOCAL_URL).rstrip('/')}/{accounts.invite_to_reset(Workspace.existing(root), name)}")
 
 
@@ -44,9 +40,6 @@ def reset(name: str, url: str | None, root: Path) -> None:
 @workspace_option
 def sign_out(name: str, root: Path) -> None:
     """End every session of NAME, as after a lost laptop. The password stays."""
-    from dxreview import accounts
-    from dxreview.workspace import Workspace
-
     accounts.sign_out_everywhere(Workspace.existing(root), name)
 
 
@@ -54,9 +47,6 @@ def sign_out(name: str, root: Path) -> None:
 @workspace_option
 def withdraw_links(root: Path) -> None:
     """Void every invitation and reset link that has not been used."""
-    from dxreview import accounts
-    from dxreview.workspace import Workspace
-
     accounts.withdraw_invitations(Workspace.existing(root))
 
 
@@ -64,9 +54,6 @@ def withdraw_links(root: Path) -> None:
 @workspace_option
 def list_accounts(root: Path) -> None:
     """List the accounts."""
-    from dxreview import accounts
-    from dxreview.workspace import Workspace
-
     for member in accounts.members(Workspace.existing(root)):
         click.echo(f"{member.name}\t{member.role}\t{'disabled' if member.disabled else 'active'}")
 
@@ -77,7 +64,4 @@ def list_accounts(root: Path) -> None:
 @workspace_option
 def disable(name: str, undo: bool, root: Path) -> None:
     """Sign NAME out and keep them out. Their answers stay."""
-    from dxreview import accounts
-    from dxreview.workspace import Workspace
-
     accounts.set_disabled(Workspace.existing(root), name, not undo)

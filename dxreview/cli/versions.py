@@ -9,6 +9,10 @@ from dxreview.cli.options import workspace_option
 from dxreview.jobs.inventory import Inventory
 from dxreview.sections import as_text
 from dxreview.workspace import Workspace
+lazy from dxreview.flags import load_lexicon
+lazy from dxreview.review.studies import read_studies
+lazy from dxreview.versions import comparison, promotion, sections, trials
+lazy from dxreview.versions.trials import start_trial
 
 reason_option = click.option("--reason", default="", help="Why. It goes into the audit log.")
 
@@ -26,8 +30,6 @@ for command in (sharing.import_model, sharing.export, sharing.publish):
 @workspace_option
 def list_models(root: Path) -> None:
     """Show where each model came from, and which is current."""
-    from dxreview.versions import sections
-
     workspace = Workspace.existing(root)
     with workspace.db.read() as connection:
         inventory = Inventory.take(workspace, connection)
@@ -39,9 +41,6 @@ def list_models(root: Path) -> None:
 @workspace_option
 def compare(name: str, root: Path) -> None:
     """Show how NAME's test captions differ from the current model's, and how its trial stands."""
-    from dxreview.flags import load_lexicon
-    from dxreview.versions import comparison, sections, trials
-
     workspace = Workspace.existing(root)
     with workspace.db.read() as connection:
         inventory = Inventory.take(workspace, connection)
@@ -66,9 +65,6 @@ def compare(name: str, root: Path) -> None:
 @workspace_option
 def trial(name: str, simulated: bool, root: Path) -> None:
     """Ask the raters to compare NAME with the current model, blind."""
-    from dxreview.review.studies import read_studies
-    from dxreview.versions.trials import start_trial
-
     workspace = Workspace.existing(root)
     with workspace.db.write() as connection:
         current = Inventory.take(workspace, connection).incumbent_for(name).name
@@ -84,8 +80,6 @@ def trial(name: str, simulated: bool, root: Path) -> None:
 @workspace_option
 def promote(name: str, reason: str, root: Path) -> None:
     """Make NAME the current model. Without a won trial, it takes a reason."""
-    from dxreview.versions import promotion
-
     promotion.promote(Workspace.existing(root), name, reason)
     click.echo(f"{name} is now the current model.")
 
@@ -95,6 +89,4 @@ def promote(name: str, reason: str, root: Path) -> None:
 @workspace_option
 def roll_back(reason: str, root: Path) -> None:
     """Undo the latest promotion."""
-    from dxreview.versions import promotion
-
     click.echo(f"{promotion.roll_back(Workspace.existing(root), reason)} is the current model again.")

@@ -13,6 +13,8 @@ from dxreview.imaging.store import ImageStore
 from dxreview.jobs.inventory import Inventory
 from dxreview.submissions import submission_images
 from dxreview.workspace import Workspace
+lazy from dxreview.concepts.detector import Detector
+lazy from dxreview.concepts.linker import Linker
 
 
 def concepts_of_files(
@@ -26,8 +28,6 @@ def concepts_of_files(
         note(f"Using {chosen}, which did best on validation (F1 {run.summary['concept_f1'][chosen]:.3f}).")
     folder = workspace.run_folder(run.id)
     if chosen == "linker":
-        from dxreview.concepts.linker import Linker
-
         linker = Linker.load(folder.model, folder.lexicon)
         captions = caption_files(workspace, path, captioner, ids, note)
         linked = linker.link(list(captions.values()))
@@ -39,8 +39,6 @@ def concepts_of_files(
         store = ImageStore(Path(scratch) / "images")
         images = submission_images(path, store, ids, note)
         pictures = [store.picture(entry.image, entry.key_frame) for entry in images.values()]
-
-        from dxreview.concepts.detector import Detector
 
         detector = Detector.load(folder.model, workspace.cache)
         with tqdm(desc="Reading images", leave=False, disable=None) as bar:

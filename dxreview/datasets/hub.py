@@ -9,6 +9,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+lazy from huggingface_hub import HfApi, HfFileSystem
+lazy from pyarrow.parquet import ParquetFile
+
 from dxreview.datasets.ids import SPLITS
 from dxreview.datasets.manifest import Manifest, Split
 from dxreview.errors import InputError
@@ -88,8 +91,6 @@ def _fetch(dataset: str, folder: Path, limit: int | None, progress: Progress) ->
 
 
 def _shards(dataset: str) -> dict[Split, list[str]]:
-    from huggingface_hub import HfApi
-
     info = HfApi().dataset_info(dataset)
     shards = defaultdict(list)
     for name in sorted(file.rfilename for file in info.siblings or []):
@@ -118,9 +119,6 @@ def _quotas(splits: list[Split], limit: int | None) -> dict[Split, int | None]:
 
 
 def _rows(shards: list[str]) -> Iterator[tuple[str, dict[str, Any]]]:
-    from huggingface_hub import HfFileSystem
-    from pyarrow.parquet import ParquetFile
-
     for shard in shards:
         shown = re.sub("^datasets/|@[^/]+", "", shard)
         with HfFileSystem().open(shard) as file, ParquetFile(file) as table:

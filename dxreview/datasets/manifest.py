@@ -3,14 +3,12 @@
 import hashlib
 import hmac
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from dxreview.examples import Header
-
-if TYPE_CHECKING:
-    from dxreview.workspace import Workspace
+lazy from dxreview.workspace import Workspace
 
 Split = Literal["train", "valid", "test"]
 

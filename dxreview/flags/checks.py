@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from dxreview.flags import content, wording
 from dxreview.flags.header import against_header
@@ -13,9 +12,7 @@ from dxreview.flags.modality import wrong_modality
 from dxreview.flags.negation import wrong_presence
 from dxreview.flags.reading import Reading, read
 from dxreview.flags.report import Flag, Report
-
-if TYPE_CHECKING:
-    from dxreview.examples import Header
+lazy from dxreview.examples import Header
 
 _DISPUTES = {"laterality": "side", "negation": "finding", "modality": "modality", "measurement": "size"}
 

@@ -1,7 +1,6 @@
 """Checks of a caption against the DICOM header."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from dxreview.flags.claims import APART, DIRECTION
 from dxreview.flags.laterality import SIDE_WORDS
@@ -9,9 +8,7 @@ from dxreview.flags.lexicon import Lexicon
 from dxreview.flags.modality import own_modalities
 from dxreview.flags.reading import Reading, read
 from dxreview.flags.report import Flag
-
-if TYPE_CHECKING:
-    from dxreview.examples import Header
+lazy from dxreview.examples import Header
 
 _SIDES = {"L": "left", "R": "right", "B": "both"}
 

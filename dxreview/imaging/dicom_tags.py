@@ -9,6 +9,8 @@ from pydicom import Dataset, Sequence, uid
 from pydicom.multival import MultiValue
 
 from dxreview.examples import Header
+lazy from dxreview.flags import load_lexicon
+lazy from dxreview.flags.reading import read
 
 # The functional groups of an enhanced object that bear on display. Others, such as references to
 # source images and private copies, repeat the same attributes with another meaning.
@@ -152,9 +154,6 @@ def header_of(tags: Tags) -> Header:
 
 @cache
 def _anatomy_in(part: str) -> str | None:
-    from dxreview.flags import load_lexicon
-    from dxreview.flags.reading import read
-
     words = part.replace("_", " ")
     known = [
         words[term.start : term.end] for term in read(words, load_lexicon()).terms if term.role == "site"

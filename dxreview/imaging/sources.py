@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PIL import UnidentifiedImageError
 
@@ -12,9 +11,8 @@ from dxreview.imaging.limits import UnreadableError
 from dxreview.imaging.outcomes import Refusal, Source, attempt
 from dxreview.imaging.raster import read_raster
 from dxreview.pictures import Picture
-
-if TYPE_CHECKING:
-    from dxreview.imaging.slices import Slice
+lazy from dxreview.imaging.slices import Slice, slices_of  # a machine that only trains has no pydicom
+lazy from dxreview.imaging.stacks import read_stacks
 
 __all__ = ["Refusal", "Source", "file_picture", "image_files", "read_sources"]
 
@@ -58,8 +56,6 @@ def read_sources(paths: Iterable[Path]) -> Iterator[Source | Refusal]:
             sources = attempt(path, _read_other, path)
             yield from [sources] if isinstance(sources, Refusal) else sources
     if waiting:
-        from dxreview.imaging.stacks import read_stacks
-
         yield from read_stacks(waiting)
 
 
@@ -84,10 +80,6 @@ def _is_dicom(path: Path) -> bool:
 
 
 def _read_dicom(path: Path, waiting: list[Slice]) -> Iterator[Source | Refusal]:
-    # Imported here, as a machine that only trains has no pydicom.
-    from dxreview.imaging.slices import slices_of
-    from dxreview.imaging.stacks import read_stacks
-
     slices = attempt(path, slices_of, path)
     if isinstance(slices, Refusal):
         yield slices

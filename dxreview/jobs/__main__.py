@@ -5,20 +5,16 @@ from pathlib import Path
 from typing import Any
 
 from dxreview.runs import RunFolder
+lazy from dxreview.jobs.caption_job import caption_and_score
+lazy from dxreview.jobs.import_job import read_source
+lazy from dxreview.jobs.upload_job import read_upload
 
 
 def work(run: RunFolder) -> dict[str, Any]:
-    # Imported here, because reading images needs no torch.
     if run.spec().kind == "import":
-        from dxreview.jobs.import_job import read_source
-
         return read_source(run)
     if run.spec().kind == "upload":
-        from dxreview.jobs.upload_job import read_upload
-
         return read_upload(run)
-    from dxreview.jobs.caption_job import caption_and_score
-
     return caption_and_score(run)
 
 

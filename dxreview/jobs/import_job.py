@@ -18,6 +18,8 @@ from dxreview.datasets.manifest import Manifest, pseudonyms
 from dxreview.errors import InputError, cause_of
 from dxreview.imaging.store import ImageStore
 from dxreview.runs import RunFolder
+lazy from dxreview.datasets.reading import read_dataset
+lazy from dxreview.demo import write_demo
 
 # A key for hashing patient ids. It is handed over in the environment, and never written down.
 PATIENT_KEY = "DXREVIEW_PATIENT_KEY"
@@ -32,8 +34,6 @@ def private_folder(run: RunFolder) -> RunFolder:
 
 
 def read_source(run: RunFolder) -> dict[str, Any]:
-    from dxreview.demo import write_demo
-
     [source] = private_folder(run).rows("source", ImportSource)
     with tempfile.TemporaryDirectory() as scratch:
         path = source.path or Path(scratch) / "demo"
@@ -45,8 +45,6 @@ def read_source(run: RunFolder) -> dict[str, Any]:
 
 
 def read_files(run: RunFolder, source: Path, every_zip: bool = False) -> Manifest:
-    from dxreview.datasets.reading import read_dataset
-
     return read_dataset(
         source,
         ImageStore(run.resolve(run.spec().images)),

@@ -11,6 +11,7 @@ from dxreview.datasets.manifest import Manifest
 from dxreview.errors import InputError
 from dxreview.jobs.import_job import read_files
 from dxreview.runs import RunFolder
+lazy from dxreview.datasets.predictions import read_predictions
 
 
 def read_upload(run: RunFolder) -> dict[str, Any]:
@@ -20,12 +21,7 @@ def read_upload(run: RunFolder) -> dict[str, Any]:
     first, *others = folder.iterdir()
     source = folder if others else first
     try:
-        if options["method"]:
-            from dxreview.datasets.predictions import read_predictions
-
-            manifest = read_predictions(source)
-        else:
-            manifest = read_files(run, source, every_zip=True)
+        manifest = read_predictions(source) if options["method"] else read_files(run, source, every_zip=True)
     except InputError as error:
         raise InputError(str(error).replace(str(folder), "upload")) from None
     finally:

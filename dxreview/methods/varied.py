@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from dxreview.methods.writing import Captions, Subject, Tools, Writer
+from dxreview.methods.writing import Captions, Tools, Writer
 from dxreview.metrics.words import occurrences
 from dxreview.models.captioning import BATCH, fits, load_captioner, sample_captions
 from dxreview.models.memory import in_batches_that_fit

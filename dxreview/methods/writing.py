@@ -4,14 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from dxreview.examples import Example, Header
 from dxreview.pictures import Picture
 from dxreview.profiles import Profile
-
-if TYPE_CHECKING:
-    from dxreview.models.scorer import ImageTextScorer
+lazy from dxreview.models.scorer import ImageTextScorer, load_scorer
 
 
 @dataclass(frozen=True)
@@ -48,6 +45,4 @@ class Tools:
 
     @cached_property
     def scorer(self) -> ImageTextScorer:
-        from dxreview.models.scorer import load_scorer
-
         return load_scorer(self.profile, self.scorer_folder, self.cache)

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from tqdm import tqdm
@@ -18,9 +17,8 @@ from dxreview.metrics.totals import PARTS, totals
 from dxreview.metrics.words import distinct_share, rouge1, rouge1_and_gain
 from dxreview.pictures import Picture
 from dxreview.tables import split_concepts
-
-if TYPE_CHECKING:
-    from dxreview.metrics.suite import MetricSuite
+lazy from dxreview.metrics.pairs import Measured, Pair
+lazy from dxreview.metrics.suite import PAIRS_AT_ONCE, MetricSuite
 
 
 @dataclass(frozen=True)
@@ -114,9 +112,6 @@ class CaptionTask:
         return {"rouge1": Column(ROUGE1, own), "image_gain": Column(source, gain)}
 
     def _measure(self, name: str, captions: Sequence[str]) -> Column:
-        from dxreview.metrics.pairs import Measured, Pair
-        from dxreview.metrics.suite import PAIRS_AT_ONCE
-
         assert self._suite
         score = BERTSCORE_RECALL if name == "bertscore" and self._recall else name
         pictures: Iterable[Picture | None] = self._pictures or repeat(None)

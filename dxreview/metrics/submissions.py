@@ -8,6 +8,7 @@ from pathlib import Path
 from dxreview.errors import InputError
 from dxreview.pictures import Picture
 from dxreview.tables import Row, image_id, read_table
+lazy from dxreview.imaging.sources import file_picture, image_files
 
 SHOWN_IDS = 3
 
@@ -69,8 +70,6 @@ def read_scores(path: Path, ids: Collection[str], references: Path) -> list[floa
 
 def find_pictures(folder: Path, ids: Sequence[str]) -> list[Picture]:
     """An image is named by its path within `folder`, or by its file name alone if no other file has it."""
-    from dxreview.imaging.sources import file_picture, image_files
-
     files: dict[str, set[Path]] = {}
     for file in image_files(folder):
         for name in (file.name, file.relative_to(folder).as_posix()):

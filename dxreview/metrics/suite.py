@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dxreview.assessment import IMAGE_TEXT, Assessment, Score
 from dxreview.flags import Lexicon, load_lexicon
@@ -17,9 +17,10 @@ from dxreview.metrics.sources import Source, concept_source, text_sources
 from dxreview.metrics.thresholds import Thresholds
 from dxreview.metrics.words import preprocess, rouge1
 from dxreview.pictures import Picture
-
-if TYPE_CHECKING:
-    from dxreview.metrics.neural.bertscore import BertScore
+lazy from dxreview.metrics.neural.bertscore import BertScore
+lazy from dxreview.metrics.neural.entailment import Entailment
+lazy from dxreview.metrics.neural.relevance import Bleurt, SentenceCosine
+lazy from dxreview.models.scorer import open_clip_scorer
 
 TextMetric = Callable[[list[TextPair]], list[Measured]]
 ImagePair = tuple[Picture, str]
@@ -140,27 +141,19 @@ class MetricSuite:
             case _ if name == BERTSCORE_RECALL:
                 return self._bertscore.recall
             case "bleurt":
-                from dxreview.metrics.neural.relevance import Bleurt, SentenceCosine
-
                 kind = Bleurt if self._models.bleurt.kind == "bleurt" else SentenceCosine
                 return Memo(kind(self._models.bleurt.model, self._reduced))
             case "alignscore":
-                from dxreview.metrics.neural.entailment import Entailment
-
                 return Entailment(self._models.alignscore, self._reduced)
         raise KeyError(name)
 
     @cached_property
     def _similarity(self) -> Scorer:
-        from dxreview.models.scorer import open_clip_scorer
-
         assert self._models.similarity
         return open_clip_scorer(self._models.similarity, None)
 
     @cached_property
     def _bertscore(self) -> BertScore:
-        from dxreview.metrics.neural.bertscore import BertScore
-
         return BertScore(self._models.bertscore, self._idf_corpus, self._reduced)
 
 

@@ -8,16 +8,13 @@ import math
 import random
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import BaseModel
 
 from dxreview.metrics.names import FLAGGED_SCORES
 from dxreview.metrics.pairs import Pair
-
-if TYPE_CHECKING:
-    from dxreview.metrics.suite import MetricSuite
+lazy from dxreview.metrics.suite import MetricSuite
 
 TAIL = 0.05
 FEWEST_EXAMPLES = 20  # with fewer, a tail of 5% holds no example

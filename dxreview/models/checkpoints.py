@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 from transformers import BlipForConditionalGeneration, InstructBlipForConditionalGeneration
+lazy from peft import LoraConfig, get_peft_model, get_peft_model_state_dict, set_peft_model_state_dict
 
 from dxreview.errors import InputError
 from dxreview.models.hub import model_folder, revision, weight_files
@@ -108,8 +109,6 @@ def _laid_over(model: Any, settings: PublishedCaptioner, device: str) -> Any:
 
 
 def _with_adapter(model: Any, folder: Path, problem: str, device: str) -> Any:
-    from peft import LoraConfig, get_peft_model, get_peft_model_state_dict, set_peft_model_state_dict
-
     adapter_settings(folder)
     weights = adapter_weights(folder, device)
     config = LoraConfig.from_pretrained(str(folder))
