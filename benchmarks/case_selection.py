@@ -72,8 +72,9 @@ class Experiment:
         self.panel, self.slates, self.worth = Panel(taste), [], {}
         seen = {case.example.case_id: case for case in seen_in(workspace, "feedback")}
         with workspace.db.read() as connection:
+            candidates = rounds.assessed_candidates(connection, seen)
             for case_id, row in rounds.current(connection, 1, list(seen)).items():
-                case, captions = seen[case_id], slate_captions(connection, case_id, row.slate)
+                case, captions = seen[case_id], slate_captions(row.slate, candidates)
                 self.worth[case_id] = [taste(caption.text, case) for caption in captions]
                 self.slates.append(
                     Choice(

@@ -164,27 +164,26 @@ def set_aside(connection: Connection, study_id: int, most: int) -> Sequence[Row]
 
 
 def latest(connection: Connection, study_id: int | None, user_id: int | None = None) -> Iterable[Row]:
-    """Each showing's standing answer, round by round."""
+    """Each showing's standing answer with its case as it was shown, round by round. `header` is JSON text."""
+    sheet = sheets.c.content
     query = (
-        select(answers, *showings.c["round_id", "user_id", "sheet_id", "shuffle", "planted"])
-        .select_from(showings.join(answers, _latest).join(rounds))
+        select(
+            answers,
+            *showings.c["round_id", "case_id", "user_id", "sheet_id", "shuffle", "planted"],
+            *rounds.c["study_id", "slate"],
+            *cases.c["pool", "group_key", "reference"],
+            func.json_extract(sheet, "$.image").label("image"),
+            func.json_extract(sheet, "$.frame").label("frame"),
+            func.json_extract(sheet, "$.header").label("header"),
+            func.json_extract(sheet, "$.truth").is_not(None).label("synthetic"),
+        )
+        .select_from(showings.join(answers, _latest).join(rounds).join(sheets))
+        .join(cases, cases.c.id == showings.c.case_id)
         .where(answers.c.kind != "undo")
         .order_by(showings.c.round_id, showings.c.user_id)
     )
     query = query if user_id is None else query.where(showings.c.user_id == user_id)
     return connection.execute(query if study_id is None else query.where(rounds.c.study_id + 0 == study_id))
-
-
-_CONTEXT = (
-    select(rounds, cases.c.pool, cases.c.group_key, cases.c.reference, sheets.c.content.label("sheet"))
-    .select_from(rounds.join(cases).join(sheets, sheets.c.id == bindparam("sheet")))
-    .where(rounds.c.id == bindparam("round"))
-)
-
-
-def context(connection: Connection, round_id: int, sheet_id: int) -> Row:
-    """What the answers to one round share."""
-    return connection.execute(_CONTEXT, {"round": round_id, "sheet": sheet_id}).one()
 
 
 def delete_for_cases(connection: Connection, case_ids: Sequence[int]) -> None:

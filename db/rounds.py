@@ -1,6 +1,6 @@
 """Rounds: a case with one set of captions, waiting in a study's queue for its raters."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import (
@@ -12,10 +12,13 @@ from sqlalchemy import (
     Integer,
     Row,
     Table,
+    Text,
     bindparam,
     exists,
     func,
+    null,
     select,
+    type_coerce,
 )
 
 from db.candidates import candidates, methods
@@ -55,10 +58,11 @@ _COUNT = (
     )
     .returning(rounds.c.taken, rounds.c.answered)
 )
-_ASSESSED = (
-    select(candidates.c.id, candidates.c.assessment, methods.c.name.label("method"))
+_UNASSESSED, _ASSESSED = (
+    select(candidates.c.id, assessment.label("assessment"), methods.c.name.label("method"))
     .join(methods)
-    .where(candidates.c.case_id == bindparam("case"))
+    .where(candidates.c.case_id.in_(bindparam("cases", expanding=True)))
+    for assessment in (null(), type_coerce(candidates.c.assessment, Text))
 )
 _WRITERS = (
     select(candidates.c.id, methods.c.name, methods.c.reranked)
@@ -94,8 +98,12 @@ def candidates_in_pool(connection: Connection, pool: str, case_ids: Sequence[int
     ).all()
 
 
-def assessed_candidates(connection: Connection, case_id: int) -> dict[int, Row]:
-    return {row.id: row for row in connection.execute(_ASSESSED, {"case": case_id})}
+def assessed_candidates(
+    connection: Connection, case_ids: Iterable[int], with_scores: bool = True
+) -> dict[int, Row]:
+    """Each `assessment` is left as JSON text, since many are never read."""
+    found = connection.execute(_ASSESSED if with_scores else _UNASSESSED, {"cases": list(case_ids)})
+    return {row.id: row for row in found}
 
 
 def writers(connection: Connection, case_id: int) -> dict[int, Row]:

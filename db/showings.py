@@ -102,6 +102,7 @@ _CHANGE_CASE = showings.update().where(
     showings.c.case_id == bindparam("case"), showings.c.user_id == bindparam("user")
 )
 _SHEET = select(sheets.c.id).where(sheets.c.digest == bindparam("wanted"))
+_CONTENT = select(sheets.c.content).where(sheets.c.id == bindparam("sheet"))
 _ADD_SHEET = sheets.insert().returning(sheets.c.id)
 
 _own = showings.alias("own")
@@ -174,6 +175,10 @@ def change_case(connection: Connection, case_id: int, user_id: int, **values: bo
 
 def find_sheet(connection: Connection, digest: str) -> int | None:
     return connection.scalar(_SHEET, {"wanted": digest})
+
+
+def sheet(connection: Connection, sheet_id: int) -> dict[str, Any]:
+    return connection.execute(_CONTENT, {"sheet": sheet_id}).scalar_one()
 
 
 def add_sheet(connection: Connection, digest: str, content: dict[str, Any]) -> int:

@@ -24,6 +24,7 @@ from dxreview.workspace import Workspace
 NO_CHOICE = {"skip": "the case was skipped", "unreadable": "the image was unreadable"}
 TRUSTED = 0.5  # the reliability from which a rater's corrections and preferred captions are taught
 LIVE_ANSWERS = 1_500  # a page waits for this fit; a run takes every answer
+_UNSCORED = Assessment()
 
 
 @dataclass
@@ -52,7 +53,12 @@ class SortedAnswers:
 
 
 def sort_answers(
-    connection: Connection, yardstick: str, guests: bool = False, simulated: bool = False, study_id: int = 0
+    connection: Connection,
+    yardstick: str,
+    guests: bool = False,
+    simulated: bool = False,
+    study_id: int = 0,
+    with_scores: bool = True,
 ) -> SortedAnswers:
     """With `simulated`, a simulation's answers are taken in place of people's: `study_id`, or the latest."""
     unscored = candidates.unscored_ids(connection, yardstick)
@@ -60,7 +66,8 @@ def sort_answers(
     simulations = [study.id for study in studies if study.settings.simulated]
     simulation = study_id if study_id in simulations else max(simulations, default=0)
     answers, admitted = SortedAnswers(), []
-    for judgement in sorted(read_judgements(connection), key=lambda judgement: judgement.answered_at):
+    judgements = read_judgements(connection, with_scores=with_scores)
+    for judgement in sorted(judgements, key=lambda judgement: judgement.answered_at):
         if reason := _barred(judgement, guests, simulation if simulated else None):
             answers.left_out[reason] += 1
             continue
@@ -98,7 +105,7 @@ def choice_of(judgement: Judgement) -> Choice | str:
     options = [
         Option(
             text=caption.text,
-            assessment=caption.assessment or Assessment(),
+            assessment=caption.assessment or _UNSCORED,
             rank=caption.rank,
             significant_errors=sum(mark.significant for mark in caption.marks),
             minor_errors=sum(not mark.significant for mark in caption.marks),

@@ -13,6 +13,7 @@ from dxreview.flags.reading import read
 from dxreview.results.comparisons import authors, comparisons
 from dxreview.review.forms import ErrorType
 from dxreview.review.judgements import Judgement
+from dxreview.statistics.bradley_terry import Comparison
 from dxreview.statistics.estimates import Rate, rate
 
 ALL_MODALITIES = "all"
@@ -43,9 +44,9 @@ def outcomes(answers: Sequence[Judgement], lexicon: Lexicon) -> list[Outcome]:
     return [outcome for modality, part in parts for outcome in _outcomes(modality, part)]
 
 
-def win_matrix(answers: Sequence[Judgement]) -> dict[str, dict[str, Rate | None]]:
+def win_matrix(played: Sequence[Comparison]) -> dict[str, dict[str, Rate | None]]:
     games: dict[str, dict[str, Observations]] = defaultdict(lambda: defaultdict(list))
-    for game in comparisons(answers):
+    for game in played:
         games[game.first][game.second].append((game.patient, game.score))
         games[game.second][game.first].append((game.patient, 1 - game.score))
     return {method: {other: rate(scores) for other, scores in row.items()} for method, row in games.items()}

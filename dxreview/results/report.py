@@ -34,7 +34,9 @@ class StudyReport(BaseModel):
     predictors: list[habits.Predictor]
 
 
-def counted_answers(connection: Connection, study: Study, guests: bool) -> list[Judgement]:
+def counted_answers(
+    connection: Connection, study: Study, guests: bool, with_scores: bool = True
+) -> list[Judgement]:
     """The answers that judged captions. People's and simulated ones are never counted together."""
     if study.sealed:
         raise InputError(
@@ -42,7 +44,7 @@ def counted_answers(connection: Connection, study: Study, guests: bool) -> list[
         )
     return [
         answer
-        for answer in read_judgements(connection, study.id)
+        for answer in read_judgements(connection, study.id, with_scores=with_scores)
         if answer.kind in ("ranking", "all_unacceptable")
         and answer.simulated == study.settings.simulated
         and study.counts(answer.answered_at)
@@ -71,7 +73,7 @@ def report_on(study: Study, answers: Sequence[Judgement], lexicon: Lexicon) -> S
             mode: rank(list(comparisons(answer for answer in answers if answer.mode == mode)))
             for mode in (modes if len(modes) > 1 else [])
         },
-        win_matrix=outcomes.win_matrix(answers),
+        win_matrix=outcomes.win_matrix(games),
         outcomes=outcomes.outcomes(answers, lexicon),
         error_types=outcomes.error_types(answers),
         agreement=habits.agreement(answers),

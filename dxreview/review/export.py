@@ -2,17 +2,21 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import fields
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from db import audit
+from sqlalchemy import Connection
+
+from db import audit, showings
 from db.searchable import write_searchable
 from dxreview.assessment import IMAGE_TEXT, METRICS
 from dxreview.files import replacing
 from dxreview.review.judgements import JudgedCaption, Judgement, read_judgements
 from dxreview.review.payloads import REFERENCE_NAME
 from dxreview.review.preference_pairs import write_pairs
+from dxreview.review.sheets import assisted_captions
 from dxreview.review.studies import Study, read_studies
 from dxreview.tables import write_spreadsheet
 from dxreview.workspace import Workspace
@@ -31,6 +35,8 @@ CAPTION_COLUMNS = {
 }
 # fmt: on
 
+type Hints = dict[str, Any] | None
+
 
 def pseudonym(workspace: Workspace, user_id: int) -> str:
     return f"rater-{workspace.keyed_hash(f'rater:{user_id}')[:10]}"
@@ -46,7 +52,8 @@ def write_export(workspace: Workspace, path: Path, file_format: str, study: Stud
             nonlocal count
             for judgement in read_judgements(connection, study.id if study else None):
                 count += 1
-                yield _record(workspace, judgement, studies[judgement.study_id].sealed)
+                hints = _hints(connection, judgement)
+                yield _record(workspace, judgement, hints, studies[judgement.study_id].sealed)
 
         if file_format == "trl":
             simulated = study is not None and study.settings.simulated
@@ -62,9 +69,19 @@ def write_export(workspace: Workspace, path: Path, file_format: str, study: Stud
     return written
 
 
-def _record(workspace: Workspace, judgement: Judgement, sealed: bool) -> dict[str, Any]:
+def _hints(connection: Connection, judgement: Judgement) -> list[Hints]:
+    """Each caption's scores and flags, as they were shown."""
+    if judgement.mode == "blind":
+        return [None] * len(judgement.captions)
+    shown = assisted_captions(showings.sheet(connection, judgement.sheet_id))
+    return [
+        {name: shown[caption.entry][name] for name in ("scores", "flags")} for caption in judgement.captions
+    ]
+
+
+def _record(workspace: Workspace, judgement: Judgement, hints: list[Hints], sealed: bool) -> dict[str, Any]:
     check = judgement.check
-    values = vars(judgement) | {
+    values = {field.name: getattr(judgement, field.name) for field in fields(judgement)} | {
         "frame": judgement.frame + 1,
         "rater": pseudonym(workspace, judgement.rater_id),
         # A group's key can be a published article's id, which would lead to the source.
@@ -74,11 +91,11 @@ def _record(workspace: Workspace, judgement: Judgement, sealed: bool) -> dict[st
         "check_kind": check and check.kind,
         "check_passed": check and check.passed,
     }
-    captions = [_caption(caption, sealed) for caption in judgement.captions]
+    captions = [_caption(*pair, sealed) for pair in zip(judgement.captions, hints, strict=True)]
     return {**{column: values[column] for column in ANSWER_COLUMNS}, "captions": captions}
 
 
-def _caption(caption: JudgedCaption, sealed: bool) -> dict[str, Any]:
+def _caption(caption: JudgedCaption, hints: Hints, sealed: bool) -> dict[str, Any]:
     scores = {} if sealed or not caption.assessment else caption.assessment.scores
     return {
         "position": caption.position + 1,
@@ -88,7 +105,7 @@ def _caption(caption: JudgedCaption, sealed: bool) -> dict[str, Any]:
         "best": caption.rank == 1,
         "marks": [mark.model_dump(exclude={"caption"}) for mark in caption.marks],
         "scores": {name: {"value": score.value, "model": score.model} for name, score in scores.items()},
-        "shown": caption.hints,
+        "shown": hints,
     }
 
 

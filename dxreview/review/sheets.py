@@ -25,9 +25,8 @@ REFERENCE_WITHHELD = "This study keeps the reference caption back."
 
 def sheet_for(connection: Connection, workspace: Workspace, study: Study, round_: Row) -> int:
     """The id of the sheet for a round as things stand. Raters who are shown the same thing share one."""
-    candidates = rounds.assessed_candidates(connection, round_.case_id)
-    rows = [assessed(entry, candidates) for entry in round_.slate]
-    assessments = [row.assessment if row else None for row in rows]
+    candidates = rounds.assessed_candidates(connection, [round_.case_id])
+    assessments = [assessed(entry, candidates) for entry in round_.slate]
     lexicon = workspace.lexicon.read_bytes() if workspace.lexicon.exists() else b""
     use = study.settings.reference
     concepts = case_concepts(connection, workspace, round_.case_id, with_reference=use == "request")
@@ -37,7 +36,7 @@ def sheet_for(connection: Connection, workspace: Workspace, study: Study, round_
         round_.key_frame,
         round_.reference,
         use,
-        assessments,
+        [assessment and assessment.model_dump_json() for assessment in assessments],
         lexicon,
         concepts,
     )
@@ -61,10 +60,10 @@ def unjudged(text: str, reason: str) -> dict[str, Any]:
     return {"text": text, "scores": scores, "flags": [], "checked": False, "unchecked": [reason]}
 
 
-def assessed(entry: Entry, candidates: dict[int, Row]) -> Row | None:
-    """Of the candidates that share a caption, the newest one with scores."""
+def assessed(entry: Entry, candidates: dict[int, Row]) -> Assessment | None:
+    """Of the candidates that share a caption, that of the newest one with scores."""
     rows = (candidates[candidate] for candidate in reversed(entry["candidates"]))
-    return next((row for row in rows if row.assessment), None)
+    return next((Assessment.model_validate_json(row.assessment) for row in rows if row.assessment), None)
 
 
 def assisted_captions(sheet: dict[str, Any]) -> list[dict[str, Any]]:
@@ -77,7 +76,7 @@ def assisted_captions(sheet: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _draw_up(
-    workspace: Workspace, use: ReferenceUse, round_: Row, assessments: list[dict[str, Any] | None]
+    workspace: Workspace, use: ReferenceUse, round_: Row, assessments: list[Assessment | None]
 ) -> dict[str, Any]:
     reference = round_.reference if use == "request" else None
     texts = [entry["text"] for entry in round_.slate]
@@ -92,7 +91,7 @@ def _draw_up(
         "captions": [
             {
                 "text": text,
-                "scores": _scores(assessment, use),
+                "scores": _scores(assessment or Assessment(), use),
                 **_flags(lexicon, reference, text, header, texts, use),
             }
             for text, assessment in zip(texts, assessments, strict=True)
@@ -100,8 +99,7 @@ def _draw_up(
     }
 
 
-def _scores(stored: dict[str, Any] | None, use: ReferenceUse) -> dict[str, dict[str, Any]]:
-    assessment = Assessment(**stored or {})
+def _scores(assessment: Assessment, use: ReferenceUse) -> dict[str, dict[str, Any]]:
     scores: dict[str, dict[str, Any]] = {}
     for name in (IMAGE_TEXT, *METRICS):
         if use != "request" and name not in SCORES_OF_THE_IMAGE:

@@ -68,7 +68,8 @@ def read_trial(connection: Connection, study_id: int) -> Trial:
     [incumbent] = study.settings.methods.keys() - {challenger}
     used = used_groups(connection, study)
     outcomes: dict[int, Outcome] = {}
-    for answer in sorted(read_judgements(connection, study_id), key=lambda answer: answer.answered_at):
+    answers = read_judgements(connection, study_id, with_scores=False)
+    for answer in sorted(answers, key=lambda answer: answer.answered_at):
         in_time = study.counts(answer.answered_at)
         if in_time and answer.kind in ("ranking", "all_unacceptable") and answer.case_id not in outcomes:
             outcomes[answer.case_id] = Outcome(

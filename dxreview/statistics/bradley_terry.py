@@ -51,7 +51,7 @@ def rank(comparisons: Sequence[Comparison], control_length: bool = False) -> Ran
     random, count = np.random.default_rng(0), games.shape[0]
     draws = [np.ones(count)]
     draws += [np.bincount(random.integers(count, size=count), minlength=count) for _ in range(RESAMPLES)]
-    won, played = (np.array([table.T @ draw for draw in draws]) for table in (wins, games))
+    won, played = (np.array([table @ draw for draw in draws]) for table in (wins.T, games.T))
     fits, curvature = _fit(design, won, played)
     fitted, resampled = fits[0], fits[1:]
 

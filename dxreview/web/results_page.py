@@ -125,4 +125,5 @@ class ResultsPage:
         if (study := self.find(study_id)) is None:
             return NO_STUDY
         with self.workspace.db.read() as connection:
-            return as_html([browse(counted_answers(connection, study, guests), query or "", page or 1)])
+            answers = counted_answers(connection, study, guests, with_scores=False)
+        return as_html([browse(answers, query or "", page or 1)])

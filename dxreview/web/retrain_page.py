@@ -100,7 +100,7 @@ class RetrainPage:
     def answers(self, guests: bool) -> str:
         yardstick = self._inventory().yardstick
         with self.workspace.db.read() as connection:
-            return sort_answers(connection, yardstick, guests).describe()
+            return sort_answers(connection, yardstick, guests, with_scores=False).describe()
 
     def watch(self, run_id: int | None) -> tuple[Any, ...]:
         run = next((run for run in self._runs() if run.id == run_id), None)

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from sqlalchemy import select, update
 
@@ -5,6 +7,7 @@ from db.answers import answers
 from db.candidates import candidates
 from dxreview.errors import InputError
 from dxreview.review.answers import AlreadyAnswered
+from dxreview.review.export import write_export
 from tests.review.cases import add_cases, configure, made_up_scores
 from tests.review.raters import Tab, judgements, texts
 
@@ -79,12 +82,17 @@ def test_an_answer_that_does_not_fit_its_case_is_refused(workspace, tab, fields)
     assert stored(workspace) == []
 
 
-def test_hints_stay_as_they_were_shown_when_a_caption_is_scored_again(workspace, tab):
+def test_hints_stay_as_they_were_shown_when_a_caption_is_scored_again(workspace, tab, tmp_path):
     [case] = tab.line()
     with workspace.db.write() as connection:
         connection.execute(update(candidates).values(assessment=made_up_scores(99)))
     tab.answer(tab.line()[0])
-    caption = judgements(workspace)[0].captions[0]
-    assert caption.hints["scores"] == case["captions"][0]["scores"]
+    write_export(workspace, tmp_path / "answers.jsonl", "jsonl")
+    captions = json.loads((tmp_path / "answers.jsonl").read_bytes())["captions"]
+    assert [one["shown"]["scores"] for one in captions] == [one["scores"] for one in case["captions"]]
     newcomer = Tab(workspace, "b").line()[0]["captions"][0]["scores"]["rouge1"]["value"]
-    assert caption.assessment.scores["rouge1"].value == newcomer != caption.hints["scores"]["rouge1"]["value"]
+    assert (
+        captions[0]["scores"]["rouge1"]["value"]
+        == newcomer
+        != captions[0]["shown"]["scores"]["rouge1"]["value"]
+    )
