@@ -13,6 +13,7 @@ from preference_start import finish_runs, inventory_of
 from pydantic import BaseModel
 
 from db import candidates, cases
+from db.secrets import secrets
 from dxreview.datasets.cases import as_example
 from dxreview.examples import Example, Header
 from dxreview.imaging.store import ImageStore
@@ -126,6 +127,9 @@ def copy_of(source: Workspace, seed: int) -> Iterator[Workspace]:
             shutil.copy(file, root)
         workspace = Workspace(root)
         workspace.save_settings(workspace.settings.model_copy(update={"seed": seed}))
+        # The key decides who is shown what, and in which order. A random one would make each run differ.
+        with workspace.db.write() as connection:
+            connection.execute(secrets.update().values(key=seed.to_bytes(32)))
         with closing(workspace.db):
             yield workspace
 

@@ -16,6 +16,7 @@ from dxreview.reward.terms import RULE_FEATURES, SCORE_FEATURES, features
 FEATURES = (*SCORE_FEATURES, *RULE_FEATURES)
 MOST_PHRASES = 2_000
 FEWEST_CASES = 3  # in which a phrase must set captions apart
+SLIPS = 0.2  # the chance, before it is read, that an answer was given at random
 _BAR = -1  # in place of a caption: the least that a rater accepts
 
 
@@ -74,6 +75,8 @@ class Comparisons:
                 shares += [(place in winners) / len(winners) for place in entrants]
         self.answer_of_contest, self.contest_of_entry = np.array(answers, int), np.array(contests, int)
         self.row_of_entry, self.share_of_entry = np.array(rows, int), np.array(shares)
+        sizes = np.bincount(self.contest_of_entry)
+        self._loss_of_a_slip = np.bincount(self.answer_of_contest, np.log(sizes), len(self.choices))
 
     def surprise(self, utilities: np.ndarray, trust: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each answer's negative log-likelihood times its `trust`, and their sum's slope in each utility."""
@@ -84,8 +87,11 @@ class Comparisons:
         log_chances = entered - np.log(np.bincount(contest, np.exp(entered)))[contest]
         answer = self.answer_of_contest[contest]
         losses = np.bincount(answer, -self.share_of_entry * log_chances, len(self.choices))
-        slopes = trust[answer] * (np.exp(log_chances) - self.share_of_entry)
-        return trust * losses, np.bincount(self.row_of_entry, slopes, self.rows)
+        # An answer is given with care or is a slip, so one that defies a clear taste says little against it.
+        careful = np.log1p(-SLIPS) - losses
+        either = np.logaddexp(careful, np.log(SLIPS) - self._loss_of_a_slip)
+        slopes = (trust * np.exp(careful - either))[answer] * (np.exp(log_chances) - self.share_of_entry)
+        return -trust * either, np.bincount(self.row_of_entry, slopes, self.rows)
 
     def accuracy(self, values: np.ndarray) -> np.ndarray:
         """The share of each answer's ordered pairs that `values` order alike; NaN if it orders none."""

@@ -19,7 +19,8 @@ Fitter = Callable[[np.ndarray], Fit]  # from each answer's weight
 
 FOLDS = 5
 FEWEST_GROUPS = 10  # with fewer patients or articles, a standard error cannot be trusted
-# In standard errors of the held-out gain. The first keeps random answers from passing for a taste.
+# In standard errors of the held-out gain. A taste is used if it likely helps, since one fitted to random
+# answers does worse than none. A gain is claimed only if it is clear.
 CLEAR_GAIN, LIKELY_GAIN = 2.0, 1.0
 SPARSITIES = (0.08, 0.25)  # times the root of the number of answers, as the noise in a phrase's slope grows
 IMAGE_SPREADS = (0.3, 0.8)
@@ -83,12 +84,15 @@ def learn(prior: Reward, choices: Sequence[Choice], lexicon: Lexicon | None = No
     weight_of = {rater.rater_id: rater.weight for rater in raters}
     validation = _CrossValidation(data, np.array([weight_of[choice.rater_id] for choice in choices]))
     chosen, beats_prior = validation.run("weights", partial(fit, data, table)), None
-    if len(set(validation.groups[data.answer_of_pair])) >= FEWEST_GROUPS:
+    if enough := len(set(validation.groups[data.answer_of_pair])) >= FEWEST_GROUPS:
         chosen = _with_taste(chosen, validation, table)
-        unchanged = validation.run("clinical", partial(fit, data, table, reweigh=False))
-        beats_prior = chosen.beats(unchanged, CLEAR_GAIN)
     by_fold = np.array([found.rewards(data, table) for found in chosen.fits])
     held_out = by_fold[validation.folds[data.answer_of_row], np.arange(len(data.answer_of_row))]
+    if enough:
+        unchanged = validation.run("clinical", partial(fit, data, table, reweigh=False))
+        # The likelihood is that of the fit before its guards, which can take back all that it gained.
+        gains = data.accuracy(held_out) - data.accuracy(np.tensordot(data.features, table))
+        beats_prior = chosen.beats(unchanged, CLEAR_GAIN) and bool(np.nansum(gains * validation.trust) > 0)
     reward = chosen.fitter(validation.trust).reward(data, prior)
     return Learned(reward, chosen.extent, beats_prior, raters, data, held_out)
 
@@ -99,7 +103,7 @@ def _with_taste(plain: _Trial, validation: _CrossValidation, prior: np.ndarray) 
         return plain
     penalties = np.sqrt(validation.trust.sum()) * np.array(SPARSITIES)
     wording = _best([validation.run("wording", partial(fit, data, prior, sparsity=one)) for one in penalties])
-    chosen = wording if wording.beats(plain, CLEAR_GAIN) else plain
+    chosen = wording if wording.beats(plain, LIKELY_GAIN) else plain
     if np.allclose(data.images, 0):
         return chosen
     seeing = _best([validation.add_image(wording, spread) for spread in IMAGE_SPREADS])
