@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.optimize import approx_fprime
 
 from dxreview.reward import Reward
-from dxreview.reward.comparisons import Comparisons
+from dxreview.reward.comparisons import SLIPS, Comparisons
 from dxreview.reward.fitting import fit, weight_table
 from dxreview.reward.learning import learn
 from dxreview.reward.reliability import rater_reliability
@@ -69,6 +70,30 @@ def test_random_answers_teach_no_taste_and_no_gain_is_claimed(seed):
     report = report_on(learn(PRIOR, answers(careless, careless, cases=50, seed=seed)))
     assert (report.used, report.beats_clinical, report.liked) == ("weights", False, [])
     assert "no better" in report.verdict
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_slope_is_that_of_the_loss(seed):
+    random = np.random.default_rng(seed)
+    data = Comparisons(answers(likes("beta"), careless, cases=4, seed=seed))
+    utilities, trust = random.normal(0, 2, data.rows), random.random(len(data.choices))
+    measured = approx_fprime(utilities, lambda point: data.surprise(point, trust)[0].sum())
+    assert data.surprise(utilities, trust)[1] == pytest.approx(measured, abs=1e-5)
+
+
+def test_one_answer_that_defies_a_sure_fit_is_taken_for_a_slip():
+    data = Comparisons([choice([option("a", rank=1), option("b")])])
+    losses, slopes = data.surprise(np.array([0.0, 20, 0, 0]), np.ones(1))
+    assert losses == pytest.approx([-np.log(SLIPS / 2)]) and np.abs(slopes).max() < 1e-6
+
+
+def test_no_gain_is_claimed_where_the_fit_predicts_better_but_the_reward_orders_alike():
+    """Raters who like a fault teach the fit to ignore it, but no fault may cost less than in the prior."""
+    slate = [option("Right effusion.", rank=1), option("Left effusion.", rank=2)]
+    choices = [choice(slate, case, reference="Left effusion.") for case in range(60)]
+    learned = learn(PRIOR, choices)
+    assert {row.accuracy for row in report_on(learned).accuracy if row.reward != "thesis"} == {0}
+    assert learned.beats_prior is False
 
 
 def test_a_liking_for_length_does_not_enter_the_reward():
