@@ -19,8 +19,7 @@ Fitter = Callable[[np.ndarray], Fit]  # from each answer's weight
 
 FOLDS = 5
 FEWEST_GROUPS = 10  # with fewer patients or articles, a standard error cannot be trusted
-# In standard errors of the held-out gain. A taste is used if it likely helps, since one fitted to random
-# answers does worse than none. A gain is claimed only if it is clear.
+# In standard errors of the held-out gain. The first keeps random answers from passing for a taste.
 CLEAR_GAIN, LIKELY_GAIN = 2.0, 1.0
 SPARSITIES = (0.08, 0.25)  # times the root of the number of answers, as the noise in a phrase's slope grows
 IMAGE_SPREADS = (0.3, 0.8)
@@ -103,7 +102,7 @@ def _with_taste(plain: _Trial, validation: _CrossValidation, prior: np.ndarray) 
         return plain
     penalties = np.sqrt(validation.trust.sum()) * np.array(SPARSITIES)
     wording = _best([validation.run("wording", partial(fit, data, prior, sparsity=one)) for one in penalties])
-    chosen = wording if wording.beats(plain, LIKELY_GAIN) else plain
+    chosen = wording if wording.beats(plain, CLEAR_GAIN) else plain
     if np.allclose(data.images, 0):
         return chosen
     seeing = _best([validation.add_image(wording, spread) for spread in IMAGE_SPREADS])
