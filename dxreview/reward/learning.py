@@ -21,6 +21,8 @@ FOLDS = 5
 FEWEST_GROUPS = 10  # with fewer patients or articles, a standard error cannot be trusted
 # In standard errors of the held-out gain. The first keeps random answers from passing for a taste.
 CLEAR_GAIN, LIKELY_GAIN = 2.0, 1.0
+# Each counted by its rater's weight. From here on, wording fitted to noise seldom shows even a likely gain.
+MANY_ANSWERS = 150
 SPARSITIES = (0.08, 0.25)  # times the root of the number of answers, as the noise in a phrase's slope grows
 IMAGE_SPREADS = (0.3, 0.8)
 
@@ -102,7 +104,8 @@ def _with_taste(plain: _Trial, validation: _CrossValidation, prior: np.ndarray) 
         return plain
     penalties = np.sqrt(validation.trust.sum()) * np.array(SPARSITIES)
     wording = _best([validation.run("wording", partial(fit, data, prior, sparsity=one)) for one in penalties])
-    chosen = wording if wording.beats(plain, CLEAR_GAIN) else plain
+    needed = LIKELY_GAIN if validation.trust.sum() >= MANY_ANSWERS else CLEAR_GAIN
+    chosen = wording if wording.beats(plain, needed) else plain
     if np.allclose(data.images, 0):
         return chosen
     seeing = _best([validation.add_image(wording, spread) for spread in IMAGE_SPREADS])
