@@ -21,7 +21,7 @@ lazy from dxreview.workspace import Workspace
 )
 @click.option(
     "--phrase",
-    help="Words that they like. Default: the true size on synthetic studies, and `showing` on others.",
+    help="Words that they like. Default: the true size on synthetic studies, and `shows` on others.",
 )
 @click.option("--opposite", is_flag=True, help="They prefer captions without the phrase, or without a size.")
 @click.option("--study", help="Answer this simulated study, such as a trial, in place of a new one.")

@@ -15,7 +15,7 @@ from dxreview.review.studies import Study, StudySettings, read_studies, study_na
 from dxreview.simulation.tastes import HiddenTaste
 from dxreview.workspace import Workspace
 
-USUAL_PHRASE = "showing"
+USUAL_PHRASE = "shows"  # not "showing", which a model trained on figure captions mostly writes already
 
 
 @dataclass(frozen=True)
