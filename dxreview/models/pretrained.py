@@ -44,6 +44,7 @@ def load_model(architecture: Any, name: str, dtype: torch.dtype = torch.float32,
             ignore_mismatched_sizes=True,
             weights_only=True,
             trust_remote_code=False,
+            use_kernels=False,  # on a GPU the default would fetch compiled code from the Hub, and run it
             **options,
         )
     except UNREADABLE:
