@@ -18,7 +18,7 @@ from pathlib import Path
 import click
 import numpy as np
 from preference_arms import ARMS, Result, Seen, Trainer, seen_in
-from preference_start import prepared
+from preference_start import SFT_STEPS, prepared
 
 from dxreview.cli.options import json_option
 from dxreview.demo.truth import Truth
@@ -118,6 +118,7 @@ def described(result: Result, measured: dict[str, np.ndarray]) -> dict[str, obje
     "--keep", type=click.Path(path_type=Path), help="Keep finished arms here, and reuse those it has."
 )
 @click.option("--from", "start_from", default="sft", help="The model that every arm starts from.")
+@click.option("--sft-steps", type=click.IntRange(1), default=SFT_STEPS, help="On the synthetic studies.")
 @click.option("--seeds", type=click.IntRange(1), default=3)
 @click.option(
     "--arm", "arms", type=click.Choice(ARMS), multiple=True, help="Default: all. The control always runs."
@@ -126,7 +127,7 @@ def described(result: Result, measured: dict[str, np.ndarray]) -> dict[str, obje
 @click.option("--options", default="{}", help="JSON laid over the profile's [training.mixer].")
 @click.option("--pool", type=click.Choice(["test", "validation"]), default="test", help="Tune on validation.")
 @json_option
-def main(data, root, keep, start_from, seeds, arms, phrase, options, pool, as_json) -> None:
+def main(data, root, keep, start_from, sft_steps, seeds, arms, phrase, options, pool, as_json) -> None:
     def say(line: dict[str, object]) -> None:
         click.echo(
             json.dumps(line) if as_json else "  ".join(f"{name}={value}" for name, value in line.items())
@@ -135,7 +136,7 @@ def main(data, root, keep, start_from, seeds, arms, phrase, options, pool, as_js
     with tempfile.TemporaryDirectory() as scratch:
         folder = keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
-        workspace = Workspace.existing(root) if root else prepared(folder, data)
+        workspace = Workspace.existing(root) if root else prepared(folder, data, sft_steps)
         taste, seen = HiddenTaste(habit_for(workspace, phrase)), seen_in(workspace, pool)
         setting = workspace.keyed_hash(repr((start_from, taste, options, pool)))[:8]
         measured: dict[str, list[dict]] = {}

@@ -18,9 +18,10 @@ from training.__main__ import train
 
 # Twice the demo's. Only one caption in four gives a size, and a model needs enough of them to learn sizes.
 STUDIES = 1_800
+SFT_STEPS = 600  # three times the profile's, which is set for a quick first start
 
 
-def prepared(folder: Path, data: Path | None = None) -> Workspace:
+def prepared(folder: Path, data: Path | None = None, sft_steps: int = SFT_STEPS) -> Workspace:
     """From `data`, or from synthetic studies. Makes only what `folder` lacks."""
     root, studies = folder / "workspace", data or folder / "studies"
     if data is None and not (studies / "captions.csv").exists():
@@ -30,9 +31,9 @@ def prepared(folder: Path, data: Path | None = None) -> Workspace:
             dxreview(["import", str(studies), "--workspace", str(root)], standalone_mode=False)
     workspace = Workspace.existing(root)
     finish_runs(workspace)
-    for kind in ("scorer", "sft"):
+    for kind, options in {"scorer": {}, "sft": {} if data else {"min_steps": sft_steps}}.items():
         if inventory_of(workspace).newest(kind) is None:
-            orders.order_training(workspace, kind)
+            orders.order_training(workspace, kind, options=options)
             finish_runs(workspace)
     caption_feedback_pool(workspace)
     return workspace
