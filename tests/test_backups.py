@@ -89,7 +89,7 @@ def test_the_database_is_saved_before_it_is_migrated(workspace, monkeypatch):
     key, found = workspace.keyed_hash("patient"), database.FORMAT
     with monkeypatch.context() as later, pytest.raises(RuntimeError):
         later.setattr(database, "FORMAT", found + 1)
-        later.setattr("db.migrations.upgrade", failing)
+        later.setattr(database, "upgrade", failing)
         Workspace(workspace.root)
     (saved,) = (workspace.root / database.BACKUPS).iterdir()
     with closing(sqlite3.connect(saved)) as connection:

@@ -2,6 +2,7 @@ import pytest
 from click.testing import CliRunner
 
 from db import candidates, runs
+from db.secrets import secrets
 from dxreview.cli import main
 from dxreview.errors import InputError
 from dxreview.examples import RatedExample
@@ -12,7 +13,7 @@ from dxreview.jobs.results import take_in
 from dxreview.review.simulated import Task
 from dxreview.reward.choices import Choice
 from dxreview.simulation.tastes import HiddenTaste
-from tests.review.cases import THREE, TRUTH, add_cases, configure
+from tests.review.cases import THREE, TRUTH, add_cases, configure, made_up_scores
 from tests.review.raters import Tab, judgements, texts
 
 SIZED = {
@@ -83,6 +84,10 @@ def test_guests_count_only_if_included_and_stale_scores_never(workspace):
 
 def test_a_simulation_is_learned_only_when_asked_for(workspace):
     add_cases(workspace, 50, SIZED, truth=TRUTH, reference=None)
+    with workspace.db.write() as connection:
+        connection.execute(secrets.update().values(key=bytes(32)))  # it decides the order on the screen
+        # Scores that were the same for each of a method's captions could stand in for its wording.
+        candidates.set_assessments(connection, "", {id: made_up_scores(id) for id in range(1, 151)})
     scored(workspace)
     result = run(workspace, "--answers", "200")
     assert "200 simulated answers from 5 raters who prefer captions with the true size" in result.stdout
@@ -91,6 +96,7 @@ def test_a_simulation_is_learned_only_when_asked_for(workspace):
 
     report = report_on_answers(workspace, simulated=True)
     assert report.simulated and report.beats_clinical and report.verdict in result.stdout
+    assert report.used == "wording" and report.accuracy[-1].low > 0.7
     assert report.raters[-1].weight < 0.5 < min(rater.weight for rater in report.raters[:-1])
     targets = [
         target for rated in sorted_answers(workspace, simulated=True).rated for target in rated.targets
